@@ -1,0 +1,1 @@
+"""Clean corpora, trained models and a leaderboard for low-resource machine translation."""

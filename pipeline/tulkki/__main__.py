@@ -1,0 +1,3 @@
+from tulkki.cli import main
+
+main()

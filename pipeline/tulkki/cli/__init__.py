@@ -1,0 +1,37 @@
+"""The command line. Commands import what they need when they run, so that --help answers at once."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tulkki.cli import board, corpus, models, project, sources
+from tulkki.cli.base import export
+from tulkki.errors import UserError
+from tulkki.progress import say
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for _group in (project, sources, corpus, models, board):
+    app.add_typer(_group.app)
+app.add_typer(export, name="export")
+
+
+@app.callback()
+def options(
+    context: typer.Context,
+    workspace: Annotated[Path, typer.Option("-C", metavar="WORKSPACE", help="The workspace's folder.")] = Path(),
+) -> None:
+    """From parallel text to clean corpora, translation models and a leaderboard."""
+    context.obj = workspace
+
+
+def main() -> None:
+    try:
+        app(prog_name="tulkki")
+    except UserError as error:
+        say(str(error))
+        sys.exit(1)
+    except OSError as error:
+        say(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        sys.exit(1)

@@ -1,0 +1,51 @@
+"""What the record says of training: each run, and which run's model a system uses."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from tulkki.languages import Direction
+from tulkki.record import Event
+from tulkki.settings.systems import DirectionField
+from tulkki.workspace import Workspace
+
+
+class Run(Event, frozen=True):
+    kind: ClassVar[str] = "run"
+    direction: DirectionField
+    system: str
+    model: str  # the folder's name among the workspace's kept files
+    corpus: str  # the corpus version
+    recipe: str
+    settings: dict[str, Any]  # all that the recipe came to for this corpus
+    parent: str | None  # such as en-bn/transformer
+    parent_model: str | None
+    seed: int
+    command: str  # repeats this run
+    request: str  # a fingerprint of what the user asked for, to tell when that changes
+    text: str  # a fingerprint of the pairs that were trained and validated on
+    licences: list[str]  # of its own and its ancestors' sources
+    train_pairs: int
+    train_seconds: float
+    tokens_per_second: float
+    updates: int
+    parameters: int
+
+    def folder(self, workspace: Workspace) -> Path:
+        return workspace.kept.root / self.model
+
+
+class Promotion(Event, frozen=True):
+    """From now on the system uses this model."""
+
+    kind: ClassVar[str] = "promotion"
+    direction: DirectionField
+    system: str
+    model: str
+
+
+def in_use(workspace: Workspace, direction: Direction) -> dict[str, Run]:
+    """The run behind each trained system of a direction, by the system's name."""
+    record = workspace.record(direction.pair)
+    runs = {(run.system, run.model): run for run in record.read(Run)}
+    promotions = [each for each in record.read(Promotion) if each.direction == direction]
+    return {each.system: runs[each.system, each.model] for each in promotions}

@@ -1,0 +1,1 @@
+"""Airflow, set up for one workspace."""

@@ -1,0 +1,1 @@
+"""What users write in YAML. Unknown keys are refused."""

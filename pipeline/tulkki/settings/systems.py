@@ -1,0 +1,51 @@
+"""A system: a model that Tulkki trains and keeps current."""
+
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
+
+from tulkki.errors import UserError
+from tulkki.languages import Direction
+from tulkki.settings.base import Name, Settings
+
+DEFAULT_RECIPE = "transformer"
+BASELINE = "copy"
+
+
+def _direction(given: object) -> Direction:
+    try:
+        return given if isinstance(given, Direction) else Direction.parse(str(given))
+    except UserError as error:
+        raise ValueError(error) from error
+
+
+def _parent(given: object) -> str:
+    direction, slash, name = str(given).partition("/")
+    if not slash:
+        raise ValueError(f"a parent is a direction and a system's name, such as en-bn/transformer, not {given!r}.")
+    return f"{_direction(direction)}/{name}"
+
+
+DirectionField = Annotated[Direction, BeforeValidator(_direction), PlainSerializer(str)]
+
+
+class System(Settings, frozen=True):
+    name: Name
+    direction: DirectionField
+    recipe: str = DEFAULT_RECIPE
+    parent: Annotated[str, BeforeValidator(_parent)] | None = None
+    minutes: float | None = Field(None, gt=0, allow_inf_nan=False)
+    updates: int | None = Field(None, gt=0)
+    seed: int = Field(1, ge=0, lt=2**31)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.minutes and self.updates:
+            raise ValueError("give a budget in minutes or in updates, not both.")
+        if self.name == BASELINE:
+            raise ValueError(f"{BASELINE!r} is the baseline's name. Choose another.")
+        return self
+
+    @property
+    def id(self) -> str:
+        return f"{self.direction}/{self.name}"

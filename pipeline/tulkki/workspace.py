@@ -1,0 +1,87 @@
+"""A workspace: the folder that holds a team's settings, text, record and cache."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml.comments import CommentedMap
+
+from tulkki.errors import UserError
+from tulkki.languages import Pair
+from tulkki.record import Record
+from tulkki.settings.base import check, load, yaml
+from tulkki.settings.files import PairFile, WorkspaceFile
+from tulkki.store import Store, locked, replacing
+
+FORMAT = 1
+MARKER = "tulkki.yaml"
+
+
+class Workspace:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        marker = self.root / MARKER
+        if not marker.is_file():
+            raise UserError(f"{self.root} is not a workspace. Run `tulkki init` there, or name one with -C.")
+        document = load(marker)
+        stored = document.get("format") if isinstance(document, dict) else None
+        if isinstance(stored, int) and stored > FORMAT:
+            raise UserError(f"{marker} has format {stored}, and this Tulkki reads up to {FORMAT}. Upgrade Tulkki.")
+        self.settings = check(WorkspaceFile, document, marker)
+        self.corpora = self.root / "corpora"
+        self.data = self.root / "data"
+        self.site = self.root / "site"
+        # Both are stores. The cache can be deleted at any time; `kept` holds what the record names.
+        self.cache = Store(self.root / "cache")
+        self.kept = Store(self.root / "record" / "files")
+
+    @staticmethod
+    def create(root: Path) -> "Workspace":
+        """Makes a workspace, and leaves an existing one as it is."""
+        (root / "corpora").mkdir(parents=True, exist_ok=True)
+        for name, text in {
+            ".gitignore": "/airflow/\n/cache/\n/record/\n/site*\n",
+            MARKER: f"format: {FORMAT}\n",
+        }.items():
+            if not (root / name).exists():
+                with replacing(root / name) as draft:
+                    draft.write_text(text)
+        return Workspace(root)
+
+    def pairs(self) -> dict[Pair, Path]:
+        """Each pair's YAML file, whose name may spell the pair in either order."""
+        found: dict[Pair, Path] = {}
+        for path in sorted(self.corpora.glob("[!.]*")):
+            if path.suffix.lower() in (".yaml", ".yml"):
+                try:
+                    pair = Pair.parse(path.stem)
+                except UserError as error:
+                    raise UserError(f"{path} must be named for its pair. {error}") from error
+                if found.setdefault(pair, path) != path:
+                    raise UserError(f"{found[pair]} and {path} name the same pair. Merge them into one.")
+        return found
+
+    def pair_file(self, pair: Pair) -> PairFile:
+        path = self.pairs().get(pair)
+        if path is None:
+            raise UserError(f"There is no {pair} corpus here. Add text with `tulkki add {pair} FILE`.")
+        return check(PairFile, load(path), path)
+
+    @contextmanager
+    def editing(self, pair: Pair) -> Iterator[Any]:
+        """Yields a pair's YAML, new or old, to change. It is saved, comments and all, only if it is still valid."""
+        with self.lock(f"yaml-{pair}"):
+            path = self.pairs().get(pair, self.corpora / f"{pair}.yaml")
+            document = load(path) if path.exists() else CommentedMap()
+            check(PairFile, document, path)
+            yield document
+            check(PairFile, document)
+            with replacing(path) as draft:
+                yaml().dump(document, draft)
+
+    def record(self, pair: Pair) -> Record:
+        return Record(self.root / "record" / f"{pair}.jsonl")
+
+    def lock(self, name: str, waiting: str = "") -> AbstractContextManager[int]:
+        return locked(self.cache.root / ".locks" / name, waiting)

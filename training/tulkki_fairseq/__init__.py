@@ -1,0 +1,1 @@
+"""The fairseq plug-in, and the programs that train and decode with it."""
