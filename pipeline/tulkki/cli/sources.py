@@ -1,3 +1,83 @@
+"""Getting text in."""
+
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from tulkki.cli.base import open_workspace
+
+if TYPE_CHECKING:
+    from tulkki.languages import Pair
+
 app = typer.Typer()
+
+
+@app.command()
+def add(
+    context: typer.Context,
+    pair: Annotated[str, typer.Argument(metavar="PAIR", help="Two languages, such as en-fi.")],
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="FILE...", help="A file, a folder, a URL, or two aligned files; or OPUS's names."),
+    ] = None,
+    dev: Annotated[bool, typer.Option("--dev", help="Use it as the dev set, which chooses models.")] = False,
+    test: Annotated[str | None, typer.Option(metavar="NAME", help="Use it as a test set of this name.")] = None,
+    private: Annotated[bool, typer.Option("--private", help="Keep the test set's sentences off the site.")] = False,
+    opus: Annotated[bool, typer.Option("--opus", help="Add the named OPUS corpora, or choose suitable ones.")] = False,
+    licence: Annotated[str | None, typer.Option("--licence", "--license", help="Such as CC-BY-4.0.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Such as windows-1252. The default is UTF-8.")] = None,
+    columns: Annotated[str | None, typer.Option(help="Each language's column or heading: en=2,fi=3.")] = None,
+    member: Annotated[list[str] | None, typer.Option(help="Read only this file of a folder or an archive.")] = None,
+    weight: Annotated[float | None, typer.Option(help="How often training sees it. The default is 1.")] = None,
+    max_pairs: Annotated[int | None, typer.Option(help="Use at most this many of its pairs.")] = None,
+) -> None:
+    """Read a source of sentence pairs, and register it."""
+    import textwrap
+
+    from tulkki.corpus import adding
+    from tulkki.languages import Direction
+
+    workspace = open_workspace(context)
+    typed = Direction.parse(pair)
+    results = adding.add(
+        workspace,
+        typed.pair,
+        [] if opus else files or [],
+        opus=_from_opus(typed.pair, files or []) if opus else [],
+        dev=dev,
+        test=test,
+        private=private or None,
+        members=member or None,
+        columns=None if columns is None else adding.parse_columns(columns, typed),
+        encoding=encoding,
+        licence=licence,
+        weight=weight,
+        max_pairs=max_pairs,
+    )
+    role = "the dev set" if dev else f"the test set {test}" if test else "training text"
+    for added in results:
+        state = "added as" if added.new else "already"
+        print(f"{added.source.label}: {added.pairs:,} pair{'s' * (added.pairs != 1)}, {state} {role} of {typed.pair}.")
+        for example in added.examples[: 3 if len(results) == 1 else 1]:
+            for code, sentence in zip(typed.pair, example, strict=True):
+                shown = "".join(character for character in sentence if character >= " ")
+                print(f"  {code}  {textwrap.shorten(shown, 110, placeholder=' …') if ' ' in shown else shown[:110]}")
+    print(f"Next: tulkki build {typed.pair}")
+
+
+def _from_opus(pair: "Pair", names: list[str]) -> list[str]:
+    from tulkki.corpus import opus
+    from tulkki.errors import UserError
+
+    corpora = opus.available(pair)
+    if names:
+        return list(dict.fromkeys(opus.named(corpora, pair, name).name for name in names))
+    chosen = opus.suitable(corpora)
+    width = max(len(corpus.name) for corpus in corpora)
+    print(f"  {'OPUS':<{width}} {'pairs':>12} {'MB':>9}  kind (* is chosen)")
+    for corpus in corpora:
+        size = f"{corpus.pairs:>12,} {corpus.kilobytes / 1000:>9,.1f}"
+        print(f"{'*' if corpus in chosen else ' '} {corpus.name:<{width}} {size}  {corpus.kind}", flush=True)
+    if not chosen:
+        raise UserError(f"None of these suits a small corpus. Name one: tulkki add {pair} --opus {corpora[0].name}")
+    return [corpus.name for corpus in chosen]

@@ -1,0 +1,224 @@
+"""Registering sources: each is read first, and the workspace changes only once all of them have been."""
+
+import filecmp
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+
+from tulkki.corpus import sources
+from tulkki.corpus.readers import aligned, formats, naming, telling
+from tulkki.corpus.readers.files import File
+from tulkki.errors import UserError
+from tulkki.languages import Direction, Pair
+from tulkki.settings.base import check
+from tulkki.settings.files import PairFile
+from tulkki.settings.sources import Columns, Source, TestSet, is_url
+from tulkki.store import replacing
+from tulkki.workspace import Workspace
+
+_IDENTITY = {"path", "url", "opus", "wheel", "members"}
+
+
+@dataclass(frozen=True)
+class Added:
+    source: Source
+    pairs: int
+    # The first few, in the pair's order.
+    examples: list[tuple[str, str]]
+    # False where the pair had this source already.
+    new: bool
+
+
+def add(
+    workspace: Workspace,
+    pair: Pair,
+    files: Sequence[str] = (),
+    *,
+    opus: Sequence[str] = (),
+    dev: bool = False,
+    test: str | None = None,
+    **settings: object,
+) -> list[Added]:
+    """Registers one source made of `files` (paths or URLs), or a source for each OPUS corpus.
+
+    `settings` are a source's other keys, such as `licence`; those that are None are left out.
+    """
+    settings = {key: value for key, value in settings.items() if value is not None}
+    if dev and test is not None:
+        raise UserError("A source is a dev set or a test set, not both. Give --dev or --test.")
+    if settings.get("private") and test is None:
+        raise UserError("Only a test set can be private. Give --test NAME too.")
+    if (dev or test is not None) and (len(opus) > 1 or {"weight", "max_pairs"} & set(settings)):
+        raise UserError("A dev or test set is one source, used whole. Give no --weight, --max-pairs or second corpus.")
+    if bool(files) == bool(opus):
+        raise UserError("Give a file, a folder, a URL or two aligned files; or --opus.")
+    if test is not None:
+        check(PairFile, {"tests": {test: {"path": test or "."}}})
+    entries = [{"opus": name, **settings} for name in opus] or [_entry(pair, files, test is not None, settings)]
+    kind = Source if test is None else TestSet
+    samples = [_sample(workspace, pair, check(kind, entry)) for entry in entries]
+    # The YAML is saved as the inner block ends, and a failure up to then takes the copies back.
+    with ExitStack() as undo:
+        with workspace.lock("data"), workspace.editing(pair) as document:
+            entries = [_brought_in(workspace, entry, undo) for entry in entries]
+            news = [_register(document, pair, entry, dev, test) for entry in entries]
+        undo.pop_all()
+    return [Added(check(kind, e), *sample, new) for e, sample, new in zip(entries, samples, news, strict=True)]
+
+
+def parse_columns(given: str, typed: Direction) -> Columns:
+    """`en=2,fi=3`; or `2,3` or two headings, in the order that the pair was typed; or each column's language."""
+    items = [item.strip() for item in given.split(",")]
+    if all("=" in item for item in items):
+        keys, values = zip(*(item.split("=", 1) for item in items), strict=True)
+    elif {naming.in_heading(item, typed.pair) for item in items} >= set(typed):
+        return items
+    elif len(items) == 2 and all(items):
+        keys, values = tuple(typed), tuple(items)
+    else:
+        raise UserError(f"--columns {given} does not name two columns. Write {typed.source}=1,{typed.target}=2.")
+    return {k.strip(): int(v) if v.strip().isdecimal() else v.strip() for k, v in zip(keys, values, strict=True)}
+
+
+def _entry(pair: Pair, files: Sequence[str], is_test: bool, settings: dict[str, object]) -> dict[str, Any]:
+    remote = all(map(is_url, files))
+    # Not resolved: a link's own name tells the format and the language, where its target's may not.
+    places = list(files) if remote else [os.path.abspath(Path(file).expanduser()) for file in files]  # noqa: PTH100
+    for given, place in zip(files, places, strict=True) if not remote else ():
+        if re.match(r"\w+://", given):
+            raise UserError(f"{given} cannot be added so. Give only files, or only http:// or https:// addresses.")
+        if not given or not (Path(place).is_file() or Path(place).is_dir()):
+            raise UserError(f"There is no file or folder {given}. Check its name.")
+    references = {}
+    if len(places) > 2:
+        if not is_test or remote:
+            raise UserError(f"{len(places)} files are not one source. Add them one by one, or add their folder.")
+        places, references = _with_references(pair, places, settings)
+    entry = {"url" if remote else "path": places[0] if len(places) == 1 else places, **settings}
+    return entry | ({"references": references} if references else {})
+
+
+def _with_references(pair: Pair, places: list[str], settings: dict[str, Any]) -> tuple[list[str], dict[str, list[str]]]:
+    """Sorts a test set's files into the first of each language, and the further references."""
+    files = [File.at(Path(place)) for place in places]
+    if isinstance(given := settings.get("columns"), list) and len(given) == len(files):
+        codes = [naming.in_heading(tag, pair) for tag in given]
+    else:
+        codes = [aligned.language_in_name(file, pair) for file in files]
+    if set(codes) != set(pair):
+        # Then the first file is the source, and the rest are its translations.
+        encoding = check(Source, {"path": places[0], "encoding": settings.get("encoding")}).encoding
+        source, *rest = (formats.one_side(file, pair.first, encoding).head(500).to_list() for file in files)
+        told = {telling.language_of_left(lines, source, pair) for lines in rest}
+        if len(told) != 1 or None in told:
+            example = ",".join([pair.first, *[pair.second] * len(rest)])
+            raise UserError(f"Tulkki cannot tell the files' languages. Give each in turn, such as --columns {example}.")
+        codes = [*(set(pair) - told), *list(told) * len(rest)]
+    if "columns" in settings:
+        settings["columns"] = list(pair)
+    by_language = {code: [place for place, own in zip(places, codes, strict=True) if own == code] for code in pair}
+    return [own[0] for own in by_language.values()], {code: own[1:] for code, own in by_language.items() if own[1:]}
+
+
+def _sample(workspace: Workspace, pair: Pair, source: Source) -> tuple[int, list[tuple[str, str]]]:
+    frame = sources.read(sources.fetch(workspace, pair, source), pair, source, assume_order=False)
+    whole = frame.select("first", "second").filter((frame["first"] != "") & (frame["second"] != ""))
+    if whole.is_empty():
+        raise UserError(f"{source.label} has no row with text in both languages. Check the file, or give --columns.")
+    return len(frame), [(first, second) for first, second in whole.head(3).iter_rows()]
+
+
+def _brought_in(workspace: Workspace, entry: dict[str, Any], undo: ExitStack) -> dict[str, Any]:
+    """The entry with its files in the workspace, by relative paths."""
+    if "path" not in entry:
+        return entry
+    own = [entry["path"]] if isinstance(entry["path"], str) else entry["path"]
+    more = entry.get("references", {})
+    paths = [Path(place) for place in (*own, *(place for places in more.values() for place in places))]
+    real = {path: path.parent.resolve() / path.name for path in paths}
+    outside = [path for path in paths if path.is_file() and not real[path].is_relative_to(workspace.root)]
+    real |= _copied(workspace, outside, undo)
+
+    def shown(place: str) -> str:
+        path = real[Path(place)]
+        return str(path.relative_to(workspace.root) if path.is_relative_to(workspace.root) else path)
+
+    entry = entry | {"path": shown(own[0]) if len(own) == 1 else list(map(shown, own))}
+    return entry | ({"references": {code: list(map(shown, places)) for code, places in more.items()}} if more else {})
+
+
+def _copied(workspace: Workspace, paths: list[Path], undo: ExitStack) -> dict[Path, Path]:
+    """Copies to data/, or to data/2/ and so on where a name is taken: a name can tell the format and the language."""
+    # en/train.txt and fi/train.txt need their folders to tell them apart.
+    alike = len({path.name for path in paths}) < len(paths)
+    names = {path: path.relative_to(os.path.commonpath(paths)) if alike else Path(path.name) for path in paths}
+    for number in count(1):
+        folder = workspace.data / (str(number) if number > 1 else "")
+        copies = {path: folder / name for path, name in names.items()}
+        if all(not copy.exists() or filecmp.cmp(path, copy, shallow=False) for path, copy in copies.items()):
+            break
+    for path, copy in copies.items():
+        for parent in reversed(copy.parents):
+            if not parent.exists():
+                parent.mkdir()
+                undo.callback(parent.rmdir)
+        if not copy.exists():
+            undo.callback(copy.unlink, missing_ok=True)
+            with replacing(copy) as draft:
+                shutil.copyfile(path, draft)
+    return copies
+
+
+def _register(document: Any, pair: Pair, entry: dict[str, Any], dev: bool, test: str | None) -> bool:
+    """Writes the entry, or the new settings of one that is there. True where it is new."""
+    if dev:
+        holder, key, role = document, "dev", "a dev set"
+    elif test is not None:
+        holder = document["tests"] = document.get("tests") or CommentedMap()
+        # YAML reads a name such as 2024 as a number.
+        key, role = next((name for name in holder if str(name) == test), test), f"a test set named {test}"
+    else:
+        listed = document["sources"] = document.get("sources") or CommentedSeq()
+        if old := next((old for old in listed if _identity(old) == _identity(entry)), None):
+            _update(old, entry)
+        else:
+            listed.append(_styled(entry))
+        return not old
+    old = holder.get(key)
+    if not old:
+        holder[key] = _styled(entry)
+    elif _identity(old) == _identity(entry):
+        _update(old, entry)
+    else:
+        raise UserError(f"{pair} has {role} already. To replace it, first remove it from the pair's file in corpora/.")
+    return not old
+
+
+def _identity(entry: dict[str, Any]) -> dict[str, set[str]]:
+    """The same files are the same source in either order, and OPUS's names in either case."""
+    listed = {key: [value] if isinstance(value, str) else value for key, value in entry.items() if key in _IDENTITY}
+    return {key: {v.casefold() if key == "opus" else v for v in values} for key, values in listed.items() if values}
+
+
+def _update(old: Any, entry: dict[str, Any]) -> None:
+    # `columns` counts the files in the order that they were given with it.
+    kept = set() if "columns" in entry else _IDENTITY
+    old.update({key: value for key, value in _styled(entry).items() if key not in kept and old.get(key) != value})
+
+
+def _styled(entry: dict[str, Any]) -> CommentedMap:
+    """A key to a line, with short lists and maps in brackets."""
+    styled = CommentedMap(entry)
+    for key, value in entry.items():
+        if isinstance(value, list | dict):
+            styled[key] = CommentedSeq(value) if isinstance(value, list) else CommentedMap(value)
+            styled[key].fa.set_flow_style()
+    return styled

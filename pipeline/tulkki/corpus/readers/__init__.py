@@ -1,0 +1,1 @@
+"""Reading sentence pairs from the files that people have. `tulkki.corpus.sources` is the way in."""

@@ -1,0 +1,179 @@
+"""Finding a table's header, and its two columns of text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, zip_longest
+
+from tulkki.corpus.readers import naming, telling
+from tulkki.corpus.readers.request import NotForThisPair, Request
+from tulkki.errors import UserError
+from tulkki.languages import Pair, base_code, language_name
+from tulkki.progress import say
+
+_TITLE_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Indices from 0: the header's row, if there is one, and the columns of the pair's languages."""
+
+    header: int | None
+    first: int
+    second: int
+
+
+def find(name: str, rows: list[list[str]], request: Request, header: int | None = None) -> Layout:
+    """`rows` are the table's first rows. A format that always has a header names its row."""
+    pair = request.pair
+    header = _header(rows, request) if header is None else header
+    headings = [] if header is None else [cell.strip() for cell in rows[header]]
+    body = [row for row in rows[0 if header is None else header + 1 :] if "".join(row).strip()]
+    columns: list[Sequence[str]] = list(zip_longest(*body, fillvalue=""))
+    columns += [()] * (len(headings) - len(columns))
+    languages = [naming.in_heading(heading, pair) for heading in headings]
+    named = all(languages.count(code) == 1 for code in pair)
+    if request.columns and not (named and isinstance(request.columns, list)):
+        return Layout(header, *chosen(name, request, headings, len(columns)))
+    if named:
+        first, second = map(languages.index, pair)
+        refuse_swapped(name, columns[first], columns[second], pair)
+        return Layout(header, first, second)
+    others = [heading for heading in headings if naming.any_language(heading) not in (None, *pair)]
+    if others and not set(pair) <= set(languages):
+        raise NotForThisPair(f"{name} has a column for {others[0]!r}, and not both of {pair}. {_advice(pair)}")
+    return Layout(
+        header, *(_by_language_columns(headings, columns, pair) or _by_text(name, headings, columns, request))
+    )
+
+
+def _header(rows: list[list[str]], request: Request) -> int | None:
+    given = request.columns.values() if isinstance(request.columns, dict) else []
+    wanted = {heading.casefold() for heading in given if isinstance(heading, str)}
+    filled = [index for index, row in enumerate(rows) if "".join(row).strip()]
+    pairs_above = 0
+    for index in filled[:_TITLE_ROWS]:
+        cells = [cell.strip() for cell in rows[index] if cell.strip()]
+        languages = {naming.in_heading(cell, request.pair) for cell in cells} - {None}
+        if len(languages) == 2 or (wanted and wanted <= {cell.casefold() for cell in cells}):
+            return index
+        # `Source<TAB>Lähde` is a pair, so a header needs two signs; and weak signs count only at the top.
+        signs = len(languages) + len({cell.casefold() for cell in cells if naming.is_role(cell)})
+        if signs and pairs_above < 3:
+            signs += sum(naming.is_aside(cell) for cell in cells) * (len(cells) > 2)
+            signs += sum(naming.any_language(cell) not in (None, *request.pair) for cell in cells)
+            if signs > 1:
+                return index
+        pairs_above += len(cells) > 1
+    return None
+
+
+def chosen(name: str, request: Request, headings: list[str], width: int) -> tuple[int, int]:
+    """The columns, or the files, that the `columns` setting names."""
+    given = request.columns or {}
+    items = given.items() if isinstance(given, dict) else [(tag, number) for number, tag in enumerate(given, 1)]
+    by_language = {naming.in_heading(tag, request.pair): column for tag, column in items}
+    folded = [heading.casefold() for heading in headings]
+    indices = []
+    for code in request.pair:
+        column = by_language.get(code)
+        if column is None:
+            raise UserError(f"{name}: `columns` does not say which is {language_name(code)}. {_advice(request.pair)}")
+        if isinstance(column, str) and column.casefold() in folded:
+            indices.append(folded.index(column.casefold()))
+        elif isinstance(column, int) and 1 <= column <= width:
+            indices.append(column - 1)
+        else:
+            known = f": {', '.join(headings)}" if headings else ", counted from 1"
+            raise UserError(f"{name} has no column {column!r}. It has {width}{known}.")
+    if indices[0] == indices[1]:
+        raise UserError(f"{name}: `columns` gives one column to both languages. {_advice(request.pair)}")
+    return indices[0], indices[1]
+
+
+def _by_language_columns(headings: list[str], columns: list[Sequence[str]], pair: Pair) -> tuple[int, int] | None:
+    """For tables in which each row states its languages, under headings such as sourceLang and targetLang."""
+    stated = [index for index, heading in enumerate(headings) if "lang" in heading.casefold() and columns[index]]
+    sides = [index for index, heading in enumerate(headings) if naming.is_role(heading)]
+    codes = [{base_code(cell) for cell in columns[index]} for index in stated]
+    if len(stated) != 2 or len(sides) != 2:
+        return None
+    if codes not in ([{pair.first}, {pair.second}], [{pair.second}, {pair.first}]):
+        held = ", ".join(sorted({cell for index in stated for cell in columns[index]}))
+        raise NotForThisPair(f"Its rows are in {held}. Add a file that holds only {pair}, one language to a column.")
+    # The source's language comes before the target's as its text does, unless their headings' first letters say not.
+    crossed = headings[stated[0]][0] == headings[sides[1]][0] != headings[sides[0]][0]
+    return (sides[0], sides[1]) if (codes[0] == {pair.first}) != crossed else (sides[1], sides[0])
+
+
+def _by_text(name: str, headings: list[str], columns: list[Sequence[str]], request: Request) -> tuple[int, int]:
+    pair = request.pair
+    titles = dict(enumerate(headings))
+    candidates = [index for index, column in enumerate(columns) if "".join(column).strip()]
+    if len(candidates) < 2:
+        raise NotForThisPair(
+            f"{name} does not have two columns of text. Separate the languages with a tab, or give two aligned files."
+        )
+    most = max(_filled(columns[index]) for index in candidates)
+    # Each test narrows the field, unless it would leave less than a pair.
+    for passing in (
+        {i for i, title in titles.items() if naming.is_role(title) or naming.in_heading(title, pair)},
+        {i for i in candidates if not naming.is_aside(titles.get(i, ""))},
+        {i for i in candidates if telling.is_text(columns[i])},
+        {i for i in candidates if _filled(columns[i]) * 2 > most},
+    ):
+        if len(passing.intersection(candidates)) >= 2:
+            candidates = sorted(passing.intersection(candidates))
+    left, right = candidates if len(candidates) == 2 else _parallel(name, columns, candidates, pair)
+    named = [naming.in_heading(titles.get(index, ""), pair) for index in (left, right)]
+    if named[0] != named[1]:
+        return (left, right) if named[0] == pair.first or named[1] == pair.second else (right, left)
+    in_order = is_in_order(name, columns[left], columns[right], request, (left + 1, right + 1))
+    return (left, right) if in_order else (right, left)
+
+
+def _filled(column: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in column)
+
+
+def _parallel(name: str, columns: list[Sequence[str]], candidates: list[int], pair: Pair) -> tuple[int, int]:
+    """The one pair of columns whose lengths rise and fall together, as a text's and its translation's do."""
+    from statistics import StatisticsError, correlation
+
+    likeness = Counter[tuple[int, int]]()
+    for left, right in combinations(candidates[:20], 2):
+        try:
+            likeness[left, right] = round(100 * correlation(*([*map(len, columns[i])] for i in (left, right))))
+        except StatisticsError:
+            likeness[left, right] = 0
+    (best, high), (_, next_best) = likeness.most_common(2)
+    if len(columns[best[0]]) < 5 or high < 50 or high - next_best < 30:
+        numbers = ", ".join(str(index + 1) for index in candidates)
+        raise UserError(f"{name} has text in columns {numbers}, and Tulkki cannot tell which two. {_advice(pair)}")
+    return best
+
+
+def is_in_order(
+    name: str, left: Sequence[str], right: Sequence[str], request: Request, numbers: tuple[int, int] = (1, 2)
+) -> bool:
+    pair = request.pair
+    if told := telling.language_of_left(left, right, pair):
+        return told == pair.first
+    doubt = f"{name}: Tulkki cannot tell which is {language_name(pair.first)} and which {language_name(pair.second)}"
+    if not request.assume_order:
+        a, b = numbers
+        ways = (f"--columns {pair.first}={x},{pair.second}={y}" for x, y in ((a, b), (b, a)))
+        raise UserError(f"{doubt}. Choose {' or '.join(ways)}.")
+    say(f"{doubt}, and takes {pair.first} to come first. Set `columns` to say so, or otherwise.")
+    return True
+
+
+def refuse_swapped(name: str, first: Sequence[str], second: Sequence[str], pair: Pair) -> None:
+    """Names can lie. A few rows are too little to say so."""
+    if len(first) >= 10 and telling.language_of_left(first, second, pair) == pair.second:
+        names = language_name(pair.first), language_name(pair.second)
+        raise UserError(f"{name}: the text that is labelled {names[0]} looks like {names[1]}. {_advice(pair)}")
+
+
+def _advice(pair: Pair) -> str:
+    return f"Say where each language is with `columns`, such as --columns {pair.first}=1,{pair.second}=2."

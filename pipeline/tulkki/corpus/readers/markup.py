@@ -1,0 +1,49 @@
+"""Reading XML one unit at a time, with nothing loaded from outside the file."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+
+from tulkki.corpus.readers import text
+from tulkki.corpus.readers.files import File
+from tulkki.errors import UserError
+
+LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+# These hold the original document's codes, not its words.
+_CODES = frozenset({"bpt", "ept", "ph", "it", "ut"})
+
+
+def elements(file: File, *tags: str, encoding: str | None = None) -> Iterator[Any]:
+    """Each element with one of these names, in any namespace. It is gone once the next is asked for."""
+    with file.open() as stream:
+        options = {"resolve_entities": "internal", "load_dtd": False, "no_network": True, "remove_comments": True}
+        try:
+            for _, element in etree.iterparse(stream, tag=[f"{{*}}{t}" for t in tags], encoding=encoding, **options):
+                yield element
+                element.clear()
+                while element.getprevious() is not None:
+                    del element.getparent()[0]
+        except (etree.XMLSyntaxError, LookupError) as error:
+            raise UserError(
+                f"{file.name} is not valid XML: {getattr(error, 'msg', error)}. Mend it there, or export it again."
+            ) from error
+
+
+def name(element: Any) -> str:
+    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+
+
+def words(element: Any) -> str:
+    """The text of a segment, without its inline codes."""
+    return "" if element is None else text.unwrap(_inner(element))
+
+
+def _inner(element: Any) -> str:
+    parts = [element.text or ""]
+    for child in element:
+        # SDL keeps what a reviser struck out.
+        if name(child) and name(child) not in _CODES and child.get("mtype") != "x-sdl-deleted":
+            parts.append(_inner(child))
+        parts.append(child.tail or "")
+    return "".join(parts)

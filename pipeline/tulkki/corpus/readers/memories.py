@@ -1,0 +1,93 @@
+"""Translators' formats: TMX, and XLIFF 1.2 and 2."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from tulkki.corpus.readers import markup
+from tulkki.corpus.readers.accelerators import without_accelerators
+from tulkki.corpus.readers.files import File
+from tulkki.corpus.readers.markup import LANG, words
+from tulkki.corpus.readers.request import Request, Row, from_rows, other_languages
+from tulkki.languages import base_code
+
+_UNFINISHED = frozenset({"new", "needs-translation"})
+
+
+def read_tmx(file: File, request: Request) -> pl.DataFrame:
+    first, second = request.pair
+    seen = set()
+
+    def rows() -> Iterator[Row]:
+        for number, unit in enumerate(markup.elements(file, "tu", encoding=request.encoding), 1):
+            segments: dict[str, Any] = {}
+            for variant in unit.iterchildren("{*}tuv"):
+                # TMX 1.1 has no xml: before lang.
+                tag = variant.get(LANG) or variant.get("lang", "")
+                segments.setdefault(base_code(tag) or tag, next(variant.iterchildren("{*}seg"), None))
+            seen.update(segments)
+            if first in segments and second in segments:
+                yield (
+                    unit.sourceline or number,
+                    *without_accelerators(words(segments[first]), words(segments[second])),
+                )
+
+    frame = from_rows(file.name, rows())
+    if seen and not seen >= {first, second}:
+        raise other_languages(file.name, seen, request.pair)
+    return frame
+
+
+def read_xliff(file: File, request: Request) -> pl.DataFrame:
+    pair = request.pair
+    seen, wanted = set(), False
+
+    def rows() -> Iterator[Row]:
+        nonlocal wanted
+        for unit in markup.elements(file, "trans-unit", "unit", encoding=request.encoding):
+            source, target = _languages(unit)
+            seen.update(filter(None, (source, target)))
+            # The target's language is optional, and a file without it can only be for the pair's other one.
+            if source not in pair or (target and {source, target} != set(pair)):
+                continue
+            wanted = True
+            for line, *sides in _segments(unit) if _inherited(unit, "translate") != "no" else ():
+                if all(sides):
+                    original, translation = without_accelerators(*sides)
+                    yield (line, original, translation) if source == pair.first else (line, translation, original)
+
+    frame = from_rows(file.name, rows())
+    if seen and not wanted:
+        raise other_languages(file.name, seen, pair)
+    return frame
+
+
+def _inherited(element: Any, *attributes: str) -> str:
+    holders = (element, *element.iterancestors())
+    return next((holder.get(key) for holder in holders for key in attributes if holder.get(key)), "")
+
+
+def _languages(unit: Any) -> tuple[str, str]:
+    source, target = _inherited(unit, "source-language", "srcLang"), _inherited(unit, "target-language", "trgLang")
+    if not target and (element := unit.find("{*}target")) is not None:
+        target = element.get(LANG, "")
+    return base_code(source) or source, base_code(target) or target
+
+
+def _segments(unit: Any) -> Iterator[Row]:
+    for segment in unit.iterchildren("{*}segment") if markup.name(unit) == "unit" else [unit]:
+        target = segment.find("{*}target")
+        if target is None or target.get("state") in _UNFINISHED:
+            continue
+        # XLIFF 1.2 marks the sentences of a paragraph, on both sides, with matching ids.
+        sources, targets = _marked(segment.find("{*}seg-source")), _marked(target)
+        if sources and targets:
+            yield from ((mark.sourceline, words(mark), words(targets.get(key))) for key, mark in sources.items())
+        else:
+            yield segment.sourceline, words(segment.find("{*}source")), words(target)
+
+
+def _marked(element: Any) -> dict[str, Any]:
+    marks = () if element is None else element.iter("{*}mrk")
+    return {mark.get("mid"): mark for mark in marks if mark.get("mtype") == "seg"}

@@ -1,0 +1,105 @@
+"""Tables of any kind: TSV, CSV and spreadsheets."""
+
+import io
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from tulkki.corpus.readers import delimited, layout
+from tulkki.corpus.readers.delimited import JOINT, Table
+from tulkki.corpus.readers.files import File
+from tulkki.corpus.readers.request import NotForThisPair, Request, from_rows, pairs
+from tulkki.errors import UserError
+from tulkki.progress import say
+
+SAMPLE_ROWS = 1000
+
+
+def is_spreadsheet(file: File) -> bool:
+    return file.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def rows(path: Path, encoding: str | None = None) -> list[list[str]]:
+    """The cells of a table, or of a workbook's first sheet that has any. Empty rows keep their place."""
+    file = File.at(path)
+    tables = _sheets(file) if is_spreadsheet(file) else [delimited.read(file, encoding)]
+    return list(tables[0].rows()) if tables else []
+
+
+def read_delimited(file: File, request: Request) -> pl.DataFrame:
+    table = delimited.read(file, request.encoding)
+    return to_pairs(table, request, regular=table.separator == JOINT)
+
+
+def read_spreadsheet(file: File, request: Request) -> pl.DataFrame:
+    frames, passed = [], []
+    for sheet in _sheets(file):
+        try:
+            frames.append(to_pairs(sheet, request))
+        except NotForThisPair as error:
+            passed.append(error)
+    if passed and not frames:
+        raise passed[0]
+    for reason in passed:
+        say(f"Passed over a sheet: {reason}")
+    return pl.concat(frames) if frames else from_rows(file.name, [])
+
+
+def _sheets(file: File) -> list[Table]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(file.read()))
+        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        sheets = {name: book.get_sheet_by_name(name) for name in names}
+        cells = {name: sheet.to_python(skip_empty_area=False) for name, sheet in sheets.items() if sheet.height}
+    except CalamineError as error:
+        raise UserError(f"{file.name} cannot be opened as a spreadsheet ({error}). Save it again as xlsx.") from error
+    return [
+        Table.of(f"{file.name}[{name}]" if len(cells) > 1 else file.name, (map(cell_text, row) for row in grid))
+        for name, grid in cells.items()
+    ]
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)
+
+
+def to_pairs(table: Table, request: Request, regular: bool = False) -> pl.DataFrame:
+    """Uses up the table. In a `regular` one, a cell beyond the usual last shows that a separator was meant as text."""
+    sample = list(islice(table.rows(), SAMPLE_ROWS))
+    if not any("".join(row).strip() for row in sample):
+        sample = list(table.rows())
+        if not any("".join(row).strip() for row in sample):
+            return from_rows(table.name, [])
+    found = layout.find(table.name, sample, request)
+    if found.header is None:
+        # Lines with no separator above the first pair are a title.
+        start, heading = next((index for index, row in enumerate(sample) if len(row) > 1), 0), ["", ""]
+        width = Counter(len(row) for row in sample[start:] if row).most_common(1)[0][0]
+    else:
+        header = [*sample[found.header], *[""] * max(found.first, found.second)]
+        start, heading = found.header + 1, [header[found.first], header[found.second]]
+        width = len(sample[found.header])
+    first, second = pl.col("first"), pl.col("second")
+    blank = (first.str.strip_chars() == "") & (second.str.strip_chars() == "")
+    # Files that were joined end to end repeat their header.
+    repeated = (first == heading[0]) & (second == heading[1])
+    frames, done = [], 0
+    while table.blocks:
+        cells = table.blocks.pop(0).str.split(table.separator)
+        numbers = pl.int_range(done + 1, done + 1 + len(cells), eager=True)
+        done += len(cells)
+        cells, numbers = cells.filter(numbers > start), numbers.filter(numbers > start)
+        if regular and (over := cells.list.slice(width).list.join("").str.strip_chars() != "").any():
+            raise UserError(
+                f"{table.name}, row {numbers.filter(over)[0]:,} has more than the table's {width} cells. "
+                "Put quotation marks around a cell that holds the separator, or save the file as TSV."
+            )
+        sides = (cells.list.get(index, null_on_oob=True) for index in (found.first, found.second))
+        frames.append(pairs(table.name, numbers, *sides).filter(~blank & ~repeated))
+    return pl.concat(frames)

@@ -1,0 +1,86 @@
+"""From a source in a pair's YAML to its files, and from those to a table of sentence pairs."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tulkki.corpus import fetch as downloads
+from tulkki.corpus import opus
+from tulkki.corpus.fetch import Remote
+from tulkki.errors import UserError
+from tulkki.languages import Pair
+from tulkki.settings.sources import Source, TestSet, file_name
+from tulkki.workspace import Workspace
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Raise it when the same files would be read differently.
+VERSION = 1
+
+
+def local(workspace: Workspace, pair: Pair, source: Source) -> list[Path] | None:
+    """The source's files as they are now, without the network. None where one is missing."""
+    paths = _paths(workspace, pair, source)
+    return paths if all(path.exists() for path in paths) else None
+
+
+def fetch(workspace: Workspace, pair: Pair, source: Source, refresh: bool = False) -> list[Path]:
+    """The source's files. Remote ones are downloaded where they are missing, and revalidated with `refresh`."""
+    paths = _paths(workspace, pair, source)
+    remotes = _remotes(workspace, pair, source)
+    for path in paths[len(remotes) :]:
+        if not path.exists():
+            raise UserError(f"{path} is missing. Put it back, or mend its path in the YAML of {pair}.")
+    if source.wheel and source.sha256:
+        downloads.wheel(workspace, source.wheel, source.sha256, paths[0])
+    elif remotes:
+        # A download is good only if it can be read: that catches what no status or length shows.
+        downloads.ensure(workspace, remotes, refresh, lambda new: read([*new, *paths[len(new) :]], pair, source))
+    return paths
+
+
+def _remotes(workspace: Workspace, pair: Pair, source: Source) -> list[Remote]:
+    if name := source.opus:
+        path = downloads.place(workspace, f"opus {pair} {name.casefold()}", f"{name}.zip")
+        return [Remote(source.label, path, lambda: opus.find(pair, name).url)]
+    if source.wheel:
+        return [Remote(source.wheel, downloads.place(workspace, f"{source.sha256}", "package.whl"), str)]
+    return [
+        Remote(
+            file_name(url),
+            downloads.place(workspace, f"{url} {source.sha256}", file_name(url)),
+            url.strip,
+            source.sha256,
+        )
+        for url in (source.places if source.url else [])
+    ]
+
+
+def _paths(workspace: Workspace, pair: Pair, source: Source) -> list[Path]:
+    places = source.places if source.path else []
+    references = [place for _, place in source.reference_files] if isinstance(source, TestSet) else []
+    remote = [remote.path for remote in _remotes(workspace, pair, source)]
+    return remote + [workspace.root / Path(place).expanduser() for place in (*places, *references)]
+
+
+def read(paths: list[Path], pair: Pair, source: Source, assume_order: bool = True) -> "pl.DataFrame":
+    """The columns `first`, `second` and `origin`, and `more_first` or `more_second` for further references.
+
+    Two sides that nothing tells apart are taken in the pair's order, with a notice; without `assume_order`, refused.
+    """
+    from tulkki.corpus.readers import paths as reader
+    from tulkki.corpus.readers.request import Request
+
+    return reader.read(paths, source, Request(pair, source.columns, source.encoding, assume_order))
+
+
+def read_lines(path: Path, language: str, encoding: str | None = None) -> list[str]:
+    """One language's lines, in order and with the empty ones, from plain text or from WMT's SGML or XML."""
+    from tulkki.corpus.readers import formats
+    from tulkki.corpus.readers.files import File
+    from tulkki.settings.base import check
+
+    if not path.exists() or path.is_dir():
+        raise UserError(f"There is no file {path}. Check its name.")
+    settings = check(Source, {"path": str(path), "encoding": encoding})
+    return formats.one_side(File.at(path), language, settings.encoding).to_list()
