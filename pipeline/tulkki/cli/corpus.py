@@ -1,3 +1,103 @@
+"""Commands that build a corpus, and show or export it."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from tulkki.cli.base import export, open_workspace
+
 app = typer.Typer()
+
+PairArgument = Annotated[str, typer.Argument(metavar="PAIR", help="Such as en-fi. Columns come in this order.")]
+
+
+class Part(StrEnum):
+    TRAIN = "train"
+    DEV = "dev"
+    TEST = "test"
+    REJECTED = "rejected"
+
+
+@app.command()
+def build(
+    context: typer.Context,
+    pairs: Annotated[list[str] | None, typer.Argument(metavar="[PAIR]...", help="By default, every pair.")] = None,
+    refresh: Annotated[bool, typer.Option("--refresh", help="Ask whether remote sources have changed.")] = False,
+    relearn: Annotated[
+        bool, typer.Option("--relearn", help="Train language identification again, on today's workspace.")
+    ] = False,
+) -> None:
+    """Fetch, clean and split corpora, and say what each filter dropped."""
+    from tulkki.corpus import build as building
+    from tulkki.corpus.summary import Summary
+    from tulkki.corpus.versions import current
+    from tulkki.errors import UserError
+    from tulkki.languages import Pair
+    from tulkki.progress import say
+
+    workspace = open_workspace(context)
+    chosen = list(dict.fromkeys(map(Pair.parse, pairs))) if pairs else list(workspace.pairs())
+    if not chosen:
+        print("There is nothing to build yet. Add text with `tulkki add en-fi FILE`.")
+    failed = False
+    # All are fetched first, so that the first pair's language model knows the last pair's languages.
+    for pair in chosen.copy():
+        try:
+            failures = building.fetch(workspace, pair, workspace.pair_file(pair), refresh)
+        except (UserError, OSError) as error:
+            failures = [str(error)]
+            chosen.remove(pair)
+        for failure in failures:
+            say(f"{pair}: {failure}")
+            failed = True
+    for pair in chosen:
+        try:
+            last = current(workspace, pair)
+            corpus = building.build(workspace, pair, relearn=relearn)
+        except (UserError, OSError) as error:
+            say(f"{pair}: {error}")
+            failed = True
+            continue
+        if last and last.files == corpus.files:
+            print(f"{pair}: up to date, version {corpus.version}, {corpus.train_pairs:,} training pairs")
+        else:
+            print(*Summary.load(corpus.folder(workspace)).lines(), sep="\n")
+        print(f"  Report: {corpus.folder(workspace) / 'report.html'}", flush=True)
+    if failed:
+        raise typer.Exit(1)
+
+
+@app.command()
+def show(
+    context: typer.Context,
+    pair: PairArgument,
+    part: Annotated[Part, typer.Argument(metavar="train|dev|test|rejected")],
+    name: Annotated[str | None, typer.Option("--name", help="One test set; by default, all of them.")] = None,
+) -> None:
+    """Print a part of a corpus as TSV. Rejected pairs come with their reason and origin."""
+    import sys
+
+    from tulkki.corpus import export as exporting
+    from tulkki.corpus.build import latest
+    from tulkki.errors import UserError
+    from tulkki.languages import Direction
+
+    if name and part != Part.TEST:
+        raise UserError(f"--name chooses a test set. Write `tulkki show {pair} test --name {name}`.")
+    workspace, order = open_workspace(context), Direction.parse(pair)
+    exporting.show(workspace, latest(workspace, order.pair), order, part, name, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+
+
+@export.command("corpus")
+def export_corpus(context: typer.Context, pair: PairArgument, folder: Path) -> None:
+    """Write a clean corpus as aligned text, TSV and TMX."""
+    from tulkki.corpus import export as exporting
+    from tulkki.corpus.build import latest
+    from tulkki.languages import Direction
+
+    workspace, order = open_workspace(context), Direction.parse(pair)
+    parts = exporting.export(workspace, latest(workspace, order.pair), order, folder)
+    print(f"{folder} holds report.html, and as .{order.source}, .{order.target}, .tsv and .tmx: {', '.join(parts)}")

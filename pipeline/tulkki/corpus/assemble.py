@@ -1,0 +1,102 @@
+"""Making a corpus version, in two steps: clean the sources, which is cached, and then split and report."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+
+from tulkki.corpus import clean, corrections, heldout, learning, report, sources, spelling, text, versions
+from tulkki.corpus.identify import Identifier
+from tulkki.corpus.misaligned import misaligned
+from tulkki.corpus.spelling import Rules
+from tulkki.corpus.split import Split
+from tulkki.corpus.summary import Summary
+from tulkki.corpus.versions import VERSION, Corpus
+from tulkki.languages import Pair
+from tulkki.settings.files import PairFile
+from tulkki.store import Job, fingerprint
+from tulkki.workspace import Workspace
+
+
+def assemble(workspace: Workspace, pair: Pair, settings: PairFile, last: Corpus | None, relearn: bool) -> Corpus:
+    rules = [spelling.rules(workspace, language) for language in pair]
+    text_inputs = versions.text_inputs(workspace, pair, settings)
+    # Held-out sets are read first, so that a broken one is named before the long work.
+    split = Split(workspace, pair, settings, rules)
+    choice = learning.Choice(workspace, pair, text_inputs, None if relearn else last)
+    cleaning = {"pair": str(pair), "text": list(text_inputs.items()), "language_model": choice.name}
+    cleaned = workspace.cache.ensure(
+        "cleaned", VERSION, cleaning, lambda job: _clean(job, workspace, pair, settings, rules, choice)
+    )
+    table = split.apply(pl.read_parquet(cleaned / "pairs.parquet"))
+
+    held_out_inputs = versions.held_out_inputs(workspace, pair, settings)
+    version = fingerprint([cleaning, held_out_inputs])[:10]
+    if last and last.version == version and last.folder(workspace).is_dir():
+        return last
+    why = versions.differences(last.text_inputs | last.held_out_inputs, text_inputs | held_out_inputs) if last else []
+    before = last.folder(workspace) if last else None
+
+    def publish(job: Job) -> None:
+        notes = json.loads((cleaned / "notes.json").read_text())
+        split.write(table, job.out)
+        report.write(job.out, split, table, version, _change(table, before, why), notes)
+
+    # The report tells what changed, so the same version after another one is another folder.
+    folder = workspace.kept.ensure("corpus", VERSION, {"version": version, "after": last and last.files}, publish)
+    return Corpus(
+        version=version,
+        files=folder.name,
+        train_pairs=table["reason"].null_count(),
+        dev_pairs=split.dev.height,
+        licences=sorted({source.licence for source in settings.sources if source.licence}),
+        tests=split.test_infos(),
+        change=Summary.load(folder).change,
+        text_inputs=text_inputs,
+        held_out_inputs=held_out_inputs,
+        language_model=choice.name,
+    )
+
+
+def _clean(
+    job: Job, workspace: Workspace, pair: Pair, settings: PairFile, rules: list[Rules], choice: learning.Choice
+) -> None:
+    mends = [
+        each for path in versions.corrections_files(workspace, pair) for each in corrections.read(path, pair, rules)
+    ]
+    tables, notes = [], []
+    for label, source in versions.labelled(settings).items():
+        raw = sources.read(sources.fetch(workspace, pair, source), pair, source)
+        tables.append(clean.prepare(raw, pair, rules, mends).with_columns(source=pl.lit(label)))
+        del raw
+        if any(text.tokenised(tables[-1][side].head(2000)) for side in clean.SIDES):
+            notes.append(f"{label} is already tokenised, and models will write as it does. Prefer the original text.")
+    if not tables:
+        nothing = heldout.NO_PAIRS.with_columns(origin=pl.lit(""))
+        tables.append(clean.prepare(nothing, pair, rules, []).with_columns(source=pl.lit("")))
+    table = pl.concat(tables)
+    del tables
+    if table.height:
+        model = choice.load(table)
+        notes += learning.blind_spots(pair, rules, model)
+        table = clean.judge(table, [clean.duplicates, Identifier(pair, rules, model), clean.ratio, misaligned])
+    applied = set(table["correction"].drop_nulls())
+    if idle := [each.place for each in mends if each.place not in applied]:
+        notes.append(f"Corrections that match no pair: {len(idle):,}, the first at {idle[0]}.")
+    table.drop("correction", "second_words").write_parquet(
+        job.out / "pairs.parquet", compression="lz4", statistics=False
+    )
+    (job.out / "notes.json").write_text(json.dumps(notes))
+
+
+def _change(table: pl.DataFrame, before: Path | None, why: list[str]) -> str:
+    if before is None:
+        return "first version"
+    cause = ", ".join(why) or "language model trained again"
+    if not before.is_dir():
+        return "the last version's files were missing"
+    pairs = pl.col("first").hash(1) ^ pl.col("second").hash(2)
+    old = pl.scan_parquet(before / "train.parquet").select(pairs).collect().to_series()
+    new = table.select(pairs.filter(pl.col("reason").is_null())).to_series()
+    added, removed = (~new.is_in(old.implode())).sum(), (~old.is_in(new.implode())).sum()
+    return f"{cause}; training pairs: {added:,} new, {removed:,} gone"

@@ -1,0 +1,70 @@
+"""From raw pairs to a verdict on each: kept, or rejected with a reason."""
+
+from collections.abc import Callable, Iterable
+
+import polars as pl
+
+from tulkki.corpus import corrections, filters, text
+from tulkki.corpus.corrections import Correction
+from tulkki.corpus.filters import SIDES
+from tulkki.corpus.keys import CHUNK, normalised_keys
+from tulkki.corpus.normalise import normalise
+from tulkki.corpus.spelling import Rules
+from tulkki.languages import Pair
+from tulkki.progress import bar
+
+REASON = pl.col("reason")
+ACTION = pl.col("action")
+# Gives a reason, or null, for each row.
+Judge = Callable[[pl.DataFrame], pl.Series]
+
+
+def prepare(raw: pl.DataFrame, pair: Pair, rules: list[Rules], mends: list[Correction]) -> pl.DataFrame:
+    """Normalises and corrects a source's pairs, adds their keys and words, and makes the checks that need no model."""
+    chunks = []
+    with bar(f"{pair}: normalising", raw.height) as update:
+        for start in range(0, max(raw.height, 1), CHUNK):
+            chunk = raw.slice(start, CHUNK).select(*SIDES, "origin")
+            chunk = chunk.with_columns(
+                pl.Series(side, normalise(chunk[side].to_list(), language, spelling), pl.String)
+                for side, language, spelling in zip(SIDES, pair, rules, strict=True)
+            )
+            chunks.append(_check(corrections.apply(chunk, mends)))
+            update(start + CHUNK)
+    return pl.concat(chunks)
+
+
+def _check(table: pl.DataFrame) -> pl.DataFrame:
+    for side in SIDES:
+        masked = text.masked(table[side])
+        table = table.with_columns(
+            normalised_keys(table[side]).alias(f"{side}_key"),
+            masked.alias(f"{side}_masked"),
+            text.words(masked).alias(f"{side}_words"),
+        )
+    failed = [pl.when(ACTION.is_null() & check(table)).then(pl.lit(name)) for name, check in filters.CHECKS.items()]
+    reason = pl.coalesce(pl.when(ACTION == "drop").then(pl.lit("correction")), *failed)
+    return table.with_columns(reason=reason).drop("first_masked", "second_masked")
+
+
+def judge(table: pl.DataFrame, judges: Iterable[Judge]) -> pl.DataFrame:
+    """Each judge sees the pairs that are still kept. A pair that the user kept or mended stays, whatever they say."""
+    for each in judges:
+        rows = table["reason"].is_null().arg_true()
+        if len(rows):
+            verdicts = pl.repeat(None, table.height, dtype=pl.String, eager=True).scatter(rows, each(table[rows]))
+            binding = ACTION.is_null() | (each is duplicates)
+            table = table.with_columns(REASON.fill_null(pl.when(binding).then(verdicts)))
+    return table
+
+
+def duplicates(table: pl.DataFrame) -> pl.Series:
+    """The first copy stays. A corrected pair goes only if it is another's copy to the letter."""
+    repeated = ~pl.struct("first_key", "second_key").is_first_distinct()
+    if table["action"].is_not_null().any():
+        repeated &= ACTION.is_null() | ~pl.struct(*SIDES).is_first_distinct()
+    return table.select(pl.when(repeated).then(pl.lit("duplicate"))).to_series()
+
+
+def ratio(table: pl.DataFrame) -> pl.Series:
+    return pl.select(pl.when(filters.length_ratio(table)).then(pl.lit("length ratio"))).to_series()

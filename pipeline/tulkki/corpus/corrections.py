@@ -1,0 +1,79 @@
+"""A user's verdicts on single pairs. They are matched by text, so they survive a source that is sorted or grows."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from tulkki.corpus.normalise import normalise
+from tulkki.corpus.readers import table as tables
+from tulkki.corpus.spelling import Rules
+from tulkki.corpus.spreadsheet import unguarded
+from tulkki.errors import UserError
+from tulkki.languages import Pair, base_code
+from tulkki.settings.base import suggestion
+
+ACTIONS = ["keep", "drop", "mend"]
+
+
+@dataclass(frozen=True)
+class Correction:
+    place: str
+    action: str
+    old: tuple[str, str]
+    new: tuple[str, str]
+
+
+def read(path: Path, pair: Pair, rules: list[Rules]) -> list[Correction]:
+    rows = [(number, row) for number, row in enumerate(tables.rows(path), 1) if any(cell.strip() for cell in row)]
+    if not rows:
+        return []
+    header = [_column(cell) for cell in rows[0][1]]
+    if not {"action", *pair} <= set(header):
+        raise UserError(
+            f"{path} needs a first row that names its columns: action, {pair.first} and {pair.second}, "
+            f"and to mend pairs also new_{pair.first} or new_{pair.second}."
+        )
+    corrections = []
+    for number, row in rows[1:]:
+        cells = dict(zip(header, row, strict=False))
+        action = cells.get("action", "").strip().lower()
+        if not action:
+            continue
+        if action not in ACTIONS:
+            raise UserError(f"{path}, row {number}: unknown action {action!r}. {suggestion(action, ACTIONS)}")
+        (first, new_first), (second, new_second) = (
+            normalise([unguarded(cells.get(name, "")) for name in (code, f"new_{code}")], code, spelling)
+            for code, spelling in zip(pair, rules, strict=True)
+        )
+        if (action == "mend") != bool(new_first or new_second):
+            raise UserError(
+                f"{path}, row {number}: the action mend, and no other, takes new text, "
+                f"in a column new_{pair.first} or new_{pair.second}."
+            )
+        new = (new_first or first, new_second or second)
+        if action != "drop" and not all(new):
+            raise UserError(f"{path}, row {number}: a pair with an empty side cannot be kept. Mend that side.")
+        corrections.append(Correction(f"{path.name}, row {number}", action, (first, second), new))
+    return corrections
+
+
+def _column(name: str) -> str:
+    name = name.strip().lower().replace(" ", "_")
+    if name.startswith("new_"):
+        return f"new_{base_code(name[4:])}"
+    return base_code(name) or name
+
+
+def apply(table: pl.DataFrame, corrections: list[Correction]) -> pl.DataFrame:
+    """Mends the text, and adds each pair's `action` and the place of its `correction`. The last one of a pair holds."""
+    columns = ("first", "second", "new_first", "new_second", "action", "correction")
+    rows = {each.old: (*each.old, *each.new, each.action, each.place) for each in corrections}
+    if not rows:
+        return table.with_columns(action=pl.lit(None, pl.String), correction=pl.lit(None, pl.String))
+    given = pl.DataFrame(list(rows.values()), schema=dict.fromkeys(columns, pl.String), orient="row")
+    return (
+        table.join(given, on=["first", "second"], how="left", maintain_order="left")
+        .with_columns(first=pl.coalesce("new_first", "first"), second=pl.coalesce("new_second", "second"))
+        .drop("new_first", "new_second")
+    )

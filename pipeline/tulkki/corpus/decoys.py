@@ -1,0 +1,56 @@
+"""Thresholds that a corpus sets itself, by holding its pairs against decoys: noise that is made from those pairs."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tulkki.corpus.aligner import Floats, Ints
+
+# Keeping a bad pair is taken to do as much harm as dropping this many good ones.
+HARM = 4.0
+MIN_ODDS = 1.0
+SAMPLE = 8000
+
+
+def evidence(real: Ints, decoy: Ints) -> Floats:
+    """For each class of observation, the log of how much commoner it is among decoys than in the corpus."""
+    size = max(real.max(initial=0), decoy.max(initial=0)) + 1
+    real_counts, decoy_counts = np.bincount(real, minlength=size), np.bincount(decoy, minlength=size)
+    # A few observations of each kind are imagined, so that a rare class says little.
+    prior = 4 / min(len(real) + 1, len(decoy) + 1)
+    return np.log((decoy_counts / (len(decoy) + 1) + prior) / (real_counts / (len(real) + 1) + prior))
+
+
+def suspects(real: Floats, decoy: Floats) -> NDArray[np.bool_]:
+    """Which rows of features are like the decoys'."""
+    centre, scale = real.mean(0), real.std(0) + decoy.std(0) + 1e-6
+    real, decoy = (np.column_stack([(each - centre) / scale, np.ones(len(each))]) for each in (real, decoy))
+    sample = real[:: len(real) // SAMPLE + 1]
+    weights = _regression(sample, decoy)
+    # The corpus's own noise blurs the first fit, so the second goes without it.
+    weights = _regression(sample[sample @ weights <= max(np.quantile(decoy @ weights, 0.25), 0)], decoy)
+    scores = real @ weights
+    return scores > _threshold(np.sort(scores), np.sort(decoy @ weights))
+
+
+def _regression(real: Floats, decoy: Floats) -> Floats:
+    """Logistic regression by Newton's method, with the two classes weighted alike."""
+    features = np.concatenate([real, decoy])
+    labels = np.arange(len(features)) >= len(real)
+    share = np.where(labels, 1, len(decoy) / max(len(real), 1))
+    weights = np.zeros(features.shape[1])
+    for _ in range(9):
+        predicted = 0.5 + 0.5 * np.tanh(features @ weights / 2)
+        curvature = (features.T * (share * predicted * (1 - predicted))) @ features + 0.3 * np.eye(len(weights))
+        weights -= np.linalg.solve(curvature, features.T @ (share * (predicted - labels)) + 0.3 * weights)
+    return weights
+
+
+def _threshold(real: Floats, decoy: Floats) -> float:
+    # Hardly a good pair scores above the decoys' median, and half of the noise does: that tells how much there is.
+    noise = 2 * np.count_nonzero(real > np.median(decoy))
+    cuts = decoy[decoy >= MIN_ODDS]
+    if not len(cuts):
+        return np.inf
+    caught = noise * np.arange(len(cuts), 0, -1) / len(decoy)
+    dropped = len(real) - np.searchsorted(real, cuts, "right")
+    return float(cuts[np.argmax(HARM * caught - (dropped - caught))])

@@ -1,0 +1,82 @@
+"""A corpus version as text: on a stream to look at, or in files for other tools."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+from lxml import etree
+
+from tulkki.corpus.spreadsheet import guarded
+from tulkki.corpus.versions import Corpus
+from tulkki.errors import UserError
+from tulkki.languages import Direction
+from tulkki.settings.base import suggestion
+from tulkki.store import replacing
+from tulkki.workspace import Workspace
+
+_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+# XML cannot hold these, and an untouched reference may.
+_NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{FFFE}\x{FFFF}]"
+
+
+def show(workspace: Workspace, corpus: Corpus, order: Direction, part: str, name: str | None, out: BinaryIO) -> None:
+    if name and name not in corpus.tests:
+        known = suggestion(name, list(corpus.tests)) if corpus.tests else "It has none."
+        raise UserError(f"{order.pair} has no test set {name!r}. {known}")
+    files = [f"tests/{each}" for each in corpus.tests if name in (None, each)] if part == "test" else [part]
+    columns = [pl.col(column) for column in order.columns]
+    if part == "rejected":
+        columns = [guarded(column) for column in (*columns, pl.col("reason"), pl.col("origin"))]
+    for file in files:
+        table = pl.scan_parquet(corpus.folder(workspace) / f"{file}.parquet").select(columns).collect()
+        out.writelines(_lines(table))
+
+
+def export(workspace: Workspace, corpus: Corpus, order: Direction, target: Path) -> list[str]:
+    """Writes each part as two aligned files, TSV and TMX, and returns their names. Private test sets stay behind."""
+    folder = corpus.folder(workspace)
+    parts = {"train": "train", "dev": "dev"}
+    parts |= {f"test.{name}": f"tests/{name}" for name, test in corpus.tests.items() if not test.private}
+    written = []
+    for part, file in parts.items():
+        table = pl.read_parquet(folder / f"{file}.parquet").select(order.columns)
+        if table.is_empty():
+            continue
+        for suffix, columns in {"tsv": order.columns, **dict(zip(order, order.columns, strict=True))}.items():
+            with replacing(target / f"{part}.{suffix}") as draft, draft.open("wb") as out:
+                out.writelines(_lines(table.select(columns)))
+        with replacing(target / f"{part}.tmx") as draft:
+            _write_tmx(table, order, corpus.licences, draft)
+        written.append(part)
+    with replacing(target / "report.html") as draft:
+        draft.write_bytes((folder / "report.html").read_bytes())
+    return written
+
+
+def _lines(table: pl.DataFrame) -> Iterator[bytes]:
+    for chunk in table.iter_slices(20_000):
+        yield chunk.select((pl.concat_str(pl.all(), separator="\t") + "\n").str.join()).item().encode()
+
+
+def _write_tmx(table: pl.DataFrame, order: Direction, licences: list[str], path: Path) -> None:
+    about = {
+        "creationtool": "Tulkki",
+        "creationtoolversion": version("tulkki"),
+        "o-tmf": "Tulkki",
+        "segtype": "sentence",
+    }
+    header = etree.Element("header", about, adminlang="en", srclang=order.source, datatype="plaintext")
+    for licence in licences:
+        etree.SubElement(header, "prop", type="x-licence").text = licence
+    with etree.xmlfile(str(path), encoding="UTF-8") as out:
+        out.write_declaration()
+        with out.element("tmx", version="1.4"):
+            out.write(header, "\n")
+            with out.element("body"):
+                for row in table.select(pl.all().str.replace_all(_NOT_XML, " ")).iter_rows():
+                    unit = etree.Element("tu")
+                    for language, sentence in zip(order, row, strict=True):
+                        etree.SubElement(etree.SubElement(unit, "tuv", {_XML_LANG: language}), "seg").text = sentence
+                    out.write(unit, "\n")

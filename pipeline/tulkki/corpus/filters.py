@@ -1,0 +1,110 @@
+"""Checks that need no model. Each says which pairs fail it.
+
+A table here has, for each side, the sentence (`first`), and its views from `text` (`first_masked`, `first_words`).
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+import polars as pl
+
+from tulkki.corpus.text import PLACEHOLDER, UNSPACED
+
+SIDES = ("first", "second")
+MAX_CHARACTERS = 1500
+MAX_RATIO = 3
+# Added to both lengths, since "OK" beside "Selvä juttu" is no sign of anything.
+RATIO_SLACK = 10
+
+_NUMBER = re.compile(r"\d+(?:[.,:'’/ \xa0\u202f\u2009-]\d+)*")
+
+
+def _either(test: Callable[[str], pl.Expr]) -> pl.Expr:
+    return test("first") | test("second")
+
+
+def empty(table: pl.DataFrame) -> pl.Series:
+    return table.select(_either(lambda side: pl.col(side) == "")).to_series()
+
+
+def too_long(table: pl.DataFrame) -> pl.Series:
+    return table.select(_either(lambda side: pl.col(side).str.len_chars() > MAX_CHARACTERS)).to_series()
+
+
+def no_words(table: pl.DataFrame) -> pl.Series:
+    """Only marks, placeholders or a shortcut key; or a lone letter, which is a menu's access key."""
+    wordless = [pl.col(f"{side}_words") == "" for side in SIDES]
+    # "3" may stand beside "kolme".
+    blank = _either(lambda side: (pl.col(f"{side}_words") == "") & ~pl.col(f"{side}_masked").str.contains(r"\d"))
+    letter = (pl.col("first").str.len_bytes() == 1) & pl.col("second").str.contains(rf"^[\p{{L}}--[{UNSPACED}]]$")
+    return table.select(pl.all_horizontal(wordless) | blank | letter).to_series()
+
+
+def untranslated(table: pl.DataFrame) -> pl.Series:
+    return (table["first_key"] == table["second_key"]) | (table["first_words"] == table["second_words"])
+
+
+def numbers_differ(table: pl.DataFrame) -> pl.Series:
+    """Each side has a number that the other lacks. One that only one side has may be spelled out on the other."""
+    first, second = (table[f"{side}_masked"] for side in SIDES)
+    return _ask(first.str.contains(r"\d") & second.str.contains(r"\d"), first, second, _numbers_differ)
+
+
+def _numbers_differ(first: str, second: str) -> bool:
+    found = _NUMBER.findall(first), _NUMBER.findall(second)
+    if found[0] == found[1]:
+        return False
+    ours, theirs = ([_readings(number) for number in side] for side in found)
+    return all(
+        any(readings.isdisjoint(set().union(*other)) for readings in side)
+        for side, other in ((ours, theirs), (theirs, ours))
+    )
+
+
+def _readings(number: str) -> set[str]:
+    """Separators differ between languages, so a number is known by all its digits, and by each of its groups."""
+    groups = ["".join(str(unicodedata.decimal(digit)) for digit in group) for group in re.findall(r"\d+", number)]
+    readings = {digits.lstrip("0") for digits in (*groups, "".join(groups))} - {""} or {"0"}
+    # 5 pm is 17.00, and 200,000 is 2 lakh.
+    hours = {str(int(each) - 12) for each in readings if len(each) == 2 and "13" <= each <= "24"}
+    return readings | hours | {each.rstrip("0") for each in readings if each.endswith("000") and len(each) > 4}
+
+
+def placeholders_differ(table: pl.DataFrame) -> pl.Series:
+    first, second = (table[side] for side in SIDES)
+    return _ask(first.str.contains("[%{]") | second.str.contains("[%{]"), first, second, _placeholders_differ)
+
+
+def _placeholders_differ(first: str, second: str) -> bool:
+    def found(text: str) -> set[str]:
+        # The sign in "5%da" is a percentage's, and a translation may number its placeholders to reorder them.
+        marks = re.findall(rf"(?!(?<=\d)%)(?:{PLACEHOLDER})", text)
+        return {re.sub(r"(?<=%)\d\$|[ ']", "", mark) for mark in marks}
+
+    return found(first) != found(second)
+
+
+def _ask(rows: pl.Series, first: pl.Series, second: pl.Series, test: Callable[[str, str], bool]) -> pl.Series:
+    """Asks Python about the few rows that could fail."""
+    answers = [test(a, b) for a, b in zip(first.filter(rows), second.filter(rows), strict=True)]
+    return rows.clone().scatter(rows.arg_true(), answers) if answers else rows
+
+
+def length_ratio(table: pl.DataFrame) -> pl.Series:
+    """Far from the corpus's own ratio, in characters. It needs the whole corpus, and no masked text."""
+    first, second = (pl.col(f"{side}_words").str.len_chars() for side in SIDES)
+    usual = ((second + 1) / (first + 1)).median()
+    ratio = (second / usual + RATIO_SLACK) / (first + RATIO_SLACK)
+    return table.select(~ratio.is_between(1 / MAX_RATIO, MAX_RATIO)).to_series()
+
+
+# In order: a pair is rejected for the first that it fails.
+CHECKS: dict[str, Callable[[pl.DataFrame], pl.Series]] = {
+    "empty": empty,
+    "too long": too_long,
+    "no words": no_words,
+    "untranslated": untranslated,
+    "placeholders differ": placeholders_differ,
+    "numbers differ": numbers_differ,
+}

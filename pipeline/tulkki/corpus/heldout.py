@@ -1,0 +1,81 @@
+"""Dev and test sets: carving them where a pair has none, and reading them as they are."""
+
+from pathlib import Path
+
+import polars as pl
+import webencodings
+
+from tulkki.corpus import text
+from tulkki.corpus.families import families
+from tulkki.corpus.filters import SIDES
+from tulkki.errors import UserError
+from tulkki.store import replacing
+
+MAX_SENTENCES = 1000
+MIN_CORPUS = 20  # a smaller corpus is all needed for training
+NO_PAIRS = pl.DataFrame(schema=dict.fromkeys(SIDES, pl.String))
+
+
+def carved_size(pairs: int) -> int:
+    """A twentieth of the corpus; of a tiny one, up to a tenth."""
+    return 0 if pairs < MIN_CORPUS else min(MAX_SENTENCES, max(pairs // 20, min(pairs // 10, 20)))
+
+
+def carve(table: pl.DataFrame, splits: list[str]) -> dict[str, pl.DataFrame]:
+    """Chooses by the key of the first language alone, so that pairs which share their English agree."""
+    size = carved_size(table.height)
+    if not size:
+        return {}
+    key, length = pl.col("first_key"), pl.col("first_words").str.count_matches(" ", literal=True) + 1
+    whole = text.ends_sentence(pl.col("first")) & (length >= 4)
+    candidates = (
+        table.select(*SIDES, key, rank=pl.when(whole).then(0).when(length >= 3).then(1).otherwise(2))
+        .with_columns(family=families(table["first_words"], table["first_key"], table["second_key"]))
+        .unique("first_key", keep="first", maintain_order=True)
+        .with_columns(members=pl.len().over("family"))
+    )
+    # A family too large to hold out whole is split, and only when nothing else is left, as in text from templates.
+    large = pl.col("members") > max(2, size // 10)
+    candidates = candidates.with_columns(
+        rank=pl.when(large).then("rank").otherwise(pl.col("rank").min().over("family")),
+        # A family's smallest key would favour large families; its remainder does not.
+        lot=pl.when(large).then(key).otherwise(key.min().over("family")) % 2**32,
+    )
+    # Where whole sentences are few, as in interface text, training keeps two thirds of them.
+    candidates = candidates.sort(large, pl.col("lot") > 2**32 // 3, "rank", "lot", "first_key")
+    carved = {}
+    for split in splits:
+        side = pl.col("lot") % 2 == ("dev", "test").index(split)
+        chosen = candidates.filter(side).head(size)
+        chosen = candidates.filter(side & pl.col("lot").is_in(chosen["lot"].implode()))
+        if chosen.height:
+            carved[split] = chosen.select(SIDES)
+    return carved
+
+
+def write_carved(table: pl.DataFrame, path: Path) -> None:
+    with replacing(path) as draft:
+        table.write_csv(draft, separator="\t", include_header=False, quote_style="never")
+
+
+def read_carved(path: Path) -> pl.DataFrame:
+    """Two columns in the pair's order, and a quote is text: nothing is guessed, so no reference can change."""
+    try:
+        content, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 at byte {error.start}. Save it as UTF-8.") from error
+    rows = []
+    for number, line in enumerate(content.split("\n"), 1):
+        if line.strip():
+            rows.append([" ".join(cell.splitlines()) for cell in line.split("\t")])
+            if len(rows[-1]) != 2:
+                raise UserError(f"{path}, line {number} needs two sentences with one tab between them. Mend that line.")
+    if not rows:
+        raise UserError(f"{path} is empty. Restore it, or delete it to have a new set carved.")
+    return pl.DataFrame(rows, schema=NO_PAIRS.schema, orient="row")
+
+
+def references(table: pl.DataFrame, side: str) -> pl.Series:
+    """All of a held-out set's text in one language, further references too."""
+    more = f"more_{side}"
+    return pl.concat([table[side], table[more].explode().drop_nulls()]) if more in table.columns else table[side]

@@ -1,0 +1,131 @@
+"""The report on a corpus version: its summary, and a page that needs nothing beside it."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from tulkki.corpus import heldout, summary, text, versions
+from tulkki.corpus.clean import REASON
+from tulkki.corpus.families import resembling
+from tulkki.corpus.filters import SIDES
+from tulkki.corpus.normalise import normalise
+from tulkki.corpus.split import HELD_OUT, Split
+from tulkki.corpus.summary import HeldOutSummary, SourceSummary, Summary
+from tulkki.languages import language_name
+
+EXAMPLES = 5
+BARS = 30
+FEW_SENTENCES = 100
+
+
+def write(folder: Path, split: Split, table: pl.DataFrame, version: str, change: str, notes: list[str]) -> None:
+    train = table.select(*SIDES, "first_words", "reason").filter(REASON.is_null())
+    facts = Summary(
+        pair=str(split.pair),
+        version=version,
+        change=change,
+        mean_words=_mean_words(train["first_words"]),
+        sources=_sources(split, table),
+        held_out=_held_out(split, table, train["first_words"]),
+        notes=notes + _notes(split, train.height),
+    )
+    (folder / summary.FILE).write_text(facts.model_dump_json(), encoding="utf-8")
+    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined)
+    page = templates.get_template("report.html.j2").render(
+        summary=facts,
+        pair=split.pair,
+        names=[language_name(code) for code in split.pair],
+        examples=_examples(split, table),
+        plots=_plots(split, train) if train.height else [],
+    )
+    (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _mean_words(words: pl.Series) -> float:
+    return float(words.str.count_matches(" ", literal=True).sum()) / len(words) + 1 if len(words) else 0.0
+
+
+def _sources(split: Split, table: pl.DataFrame) -> list[SourceSummary]:
+    counts = table.group_by("source", "reason").len().sort("reason").rows()
+    found = []
+    for label, source in versions.labelled(split.settings).items():
+        dropped = {reason: count for name, reason, count in counts if name == label}
+        read, kept = sum(dropped.values()), dropped.pop(None, 0)
+        found.append(
+            SourceSummary(
+                label=label, licence=source.licence, weight=source.weight, read=read, kept=kept, dropped=dropped
+            )
+        )
+    return found
+
+
+def _held_out(split: Split, table: pl.DataFrame, trained: pl.Series) -> list[HeldOutSummary]:
+    if not split.sets:
+        return []
+    sentences = [sentence for each in split.sets.values() for sentence in each["first"]]
+    words = text.words(text.masked(pl.Series(normalise(sentences, split.pair.first, split.rules[0]))))
+    near = resembling(words, trained)
+    found, start = [], 0
+    for name, each in split.sets.items():
+        rows = slice(start, start := start + each.height)
+        found.append(
+            HeldOutSummary(
+                name=name,
+                sentences=each.height,
+                mean_words=_mean_words(words[rows]),
+                removed=int((table["reason"] == f"{HELD_OUT}: {name}").sum()),
+                near_duplicates=int(near[rows].sum()),
+            )
+        )
+    return found
+
+
+def _notes(split: Split, train_pairs: int) -> list[str]:
+    notes = []
+    for name, each in split.sets.items():
+        if any(text.tokenised(each[side]) for side in SIDES):
+            notes.append(f"{name} is already tokenised, so scores on it do not compare with scores on plain text.")
+        if name.startswith("test ") and "dev" in split.keys:
+            shared = split.keys[name][0].head(each.height).is_in(split.keys["dev"][0].implode()).sum()
+            if shared:
+                notes.append(f"{name} shares {shared:,} sentences with dev, which chooses models: scores will flatter.")
+    if small := [name for name, each in split.sets.items() if each.height < FEW_SENTENCES]:
+        notes.append(f"Under {FEW_SENTENCES} sentences, so scores will be rough: {', '.join(small)}.")
+    if split.settings.sources and not train_pairs:
+        notes.append(f"No pair is left for training. `tulkki show {split.pair} rejected` says why.")
+    elif train_pairs and not (split.dev.height and split.tests):
+        notes.append(f"Too few pairs to carve dev and test sets from: that takes about {heldout.MIN_CORPUS}.")
+    return notes
+
+
+def _examples(split: Split, table: pl.DataFrame) -> dict[tuple[str, str], list[dict[str, Any]]]:
+    """A few rejects for each source and reason; never one that would give away a private test sentence."""
+    rejected = split.rejected(table)
+    for name in split.private:
+        keys = pl.concat(split.keys[name]).implode()
+        rejected = rejected.filter(~pl.col("first_key").is_in(keys) & ~pl.col("second_key").is_in(keys))
+    chosen = rejected.sort("first_key", "second_key").group_by("source", "reason").head(EXAMPLES)
+    examples: dict[tuple[str, str], list[dict[str, Any]]] = {}
+    for row in chosen.iter_rows(named=True):
+        examples.setdefault((row["source"], row["reason"]), []).append(row)
+    return examples
+
+
+def _plots(split: Split, train: pl.DataFrame) -> list[dict[str, Any]]:
+    """Histograms of length in characters, all on one scale, so that a held-out set can be held against training."""
+    tables = {"train": train, **split.sets}
+    lengths = {(name, side): each[side].str.len_chars().to_numpy() for name, each in tables.items() for side in SIDES}
+    step = int(max(np.quantile(each, 0.98) for each in lengths.values()) // BARS) + 1
+    return [
+        {
+            "name": name,
+            "side": SIDES.index(side),
+            "step": step,
+            "median": int(np.median(each)),
+            "counts": np.bincount(np.minimum(each // step, BARS - 1), minlength=BARS).tolist(),
+        }
+        for (name, side), each in lengths.items()
+    ]

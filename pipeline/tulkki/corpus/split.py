@@ -1,0 +1,127 @@
+"""Splitting clean pairs into training, dev and test, with no held-out sentence left in training."""
+
+from pathlib import Path
+
+import polars as pl
+
+from tulkki.corpus import heldout, sources, text, versions
+from tulkki.corpus.clean import REASON
+from tulkki.corpus.filters import SIDES
+from tulkki.corpus.keys import sentence_keys
+from tulkki.corpus.spelling import Rules
+from tulkki.corpus.versions import CARVED, TestInfo
+from tulkki.errors import UserError
+from tulkki.languages import Pair
+from tulkki.progress import say
+from tulkki.settings.files import PairFile
+from tulkki.settings.sources import Source
+from tulkki.store import fingerprint
+from tulkki.workspace import Workspace
+
+HELD_OUT = "held out"
+
+
+class Split:
+    """A pair's held-out sets, by the names that reports give them: `dev`, and `test NAME`."""
+
+    def __init__(self, workspace: Workspace, pair: Pair, settings: PairFile, rules: list[Rules]) -> None:
+        self.workspace, self.pair, self.settings, self.rules = workspace, pair, settings, rules
+        self.sets: dict[str, pl.DataFrame] = {}
+        self.keys: dict[str, list[pl.Series]] = {}
+        self.private = {f"test {name}" for name, test in settings.tests.items() if test.private}
+        if settings.dev:
+            self._hold("dev", self._read(settings.dev))
+        for name, test in settings.tests.items():
+            self._hold(f"test {name}", self._read(test))
+        for split in ("dev", "test"):
+            self._hold_carved(split)
+
+    def _read(self, source: Source) -> pl.DataFrame:
+        table = sources.read(sources.fetch(self.workspace, self.pair, source), self.pair, source)
+        if table.is_empty():
+            raise UserError(f"{source.label} holds no {self.pair} sentences. Mend it, or take it out of the YAML.")
+        return table.drop("origin")
+
+    def _hold(self, name: str, table: pl.DataFrame) -> None:
+        self.sets[name] = table
+        self.keys[name] = [
+            sentence_keys(heldout.references(table, side), rules) for side, rules in zip(SIDES, self.rules, strict=True)
+        ]
+
+    def _hold_carved(self, split: str) -> None:
+        path = versions.carved_file(self.workspace, self.pair, split)
+        if path.is_file():
+            name = "dev" if split == "dev" else f"test {CARVED}"
+            # Where the user's own set has taken its place, a carved set still stays out of training.
+            self._hold(path.name if name in self.sets else name, heldout.read_carved(path))
+
+    @property
+    def dev(self) -> pl.DataFrame:
+        return self.sets.get("dev", heldout.NO_PAIRS)
+
+    @property
+    def tests(self) -> dict[str, pl.DataFrame]:
+        return {name.removeprefix("test "): table for name, table in self.sets.items() if name.startswith("test ")}
+
+    def shares_a_side(self, name: str) -> pl.Expr:
+        first, second = self.keys[name]
+        return pl.col("first_key").is_in(first.implode()) | pl.col("second_key").is_in(second.implode())
+
+    def apply(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Carves the sets that are missing, and rejects the pairs that are held out or over their source's limit."""
+        table = self._without_held_out(table)
+        missing = [split for split, present in (("dev", "dev" in self.sets), ("test", self.tests)) if not present]
+        if missing:
+            for split, pairs in heldout.carve(self._limited(table).filter(REASON.is_null()), missing).items():
+                path = versions.carved_file(self.workspace, self.pair, split)
+                heldout.write_carved(pairs, path)
+                self._hold_carved(split)
+                say(f"{self.pair}: carved {pairs.height:,} {split} pairs into {path.relative_to(self.workspace.root)}")
+            table = self._without_held_out(table)
+        return self._limited(table)
+
+    def _without_held_out(self, table: pl.DataFrame) -> pl.DataFrame:
+        found = [pl.when(self.shares_a_side(name)).then(pl.lit(f"{HELD_OUT}: {name}")) for name in self.sets]
+        return table.with_columns(pl.coalesce(REASON, *found))
+
+    def _limited(self, table: pl.DataFrame) -> pl.DataFrame:
+        for label, source in versions.labelled(self.settings).items():
+            if source.max_pairs:
+                # By key, so that the choice is spread over the source, and mostly holds when the source grows.
+                lot = pl.when(pl.col("action").is_null()).then(pl.col("first_key") ^ pl.col("second_key")).otherwise(0)
+                place = pl.when(REASON.is_null() & (pl.col("source") == label)).then(lot).rank("ordinal")
+                table = table.with_columns(
+                    REASON.fill_null(pl.when(place > source.max_pairs).then(pl.lit("max_pairs")))
+                )
+        return table
+
+    def write(self, table: pl.DataFrame, folder: Path) -> None:
+        weights = {label: float(source.weight) for label, source in versions.labelled(self.settings).items()}
+        weight = pl.col("source").replace_strict(weights, default=1.0, return_dtype=pl.Float64)
+        train = table.select(*SIDES, "source", "origin", "reason").filter(REASON.is_null())
+        train.drop("reason").with_columns(weight=weight).write_parquet(folder / "train.parquet")
+        self.rejected(table).select(*SIDES, "reason", "source", "origin").write_parquet(folder / "rejected.parquet")
+        self.dev.write_parquet(folder / "dev.parquet")
+        (folder / "tests").mkdir()
+        for name, test in self.tests.items():
+            test.write_parquet(folder / "tests" / f"{name}.parquet")
+
+    def rejected(self, table: pl.DataFrame) -> pl.DataFrame:
+        """A pair that was carved has a place of its own, and is no reject."""
+        rejected = table.filter(REASON.is_not_null())
+        for name in [f"test {CARVED}"] + ([] if self.settings.dev else ["dev"]):
+            if name in self.sets:
+                own = self.sets[name].select(SIDES).with_columns(reason=pl.lit(f"{HELD_OUT}: {name}"))
+                rejected = rejected.join(own, on=[*SIDES, "reason"], how="anti", maintain_order="left")
+        return rejected
+
+    def test_infos(self) -> dict[str, TestInfo]:
+        return {
+            name: TestInfo(
+                digest=fingerprint(test.to_dict(as_series=False)),
+                sentences=test.height,
+                tokenised=any(text.tokenised(test[side]) for side in SIDES),
+                private=f"test {name}" in self.private,
+            )
+            for name, test in self.tests.items()
+        }

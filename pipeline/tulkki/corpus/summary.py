@@ -1,0 +1,58 @@
+"""The facts of a corpus version, which the terminal and the page both show."""
+
+from pathlib import Path
+
+from pydantic import BaseModel
+
+FILE = "summary.json"
+
+
+class SourceSummary(BaseModel, defer_build=True):
+    label: str
+    licence: str | None
+    weight: float
+    read: int
+    kept: int
+    dropped: dict[str, int]  # by reason
+
+
+class HeldOutSummary(BaseModel, defer_build=True):
+    name: str
+    sentences: int
+    mean_words: float  # of the first language
+    removed: int  # training pairs that shared a side with it
+    near_duplicates: int  # its sentences that differ by one word from one that is still trained on
+
+
+class Summary(BaseModel, defer_build=True):
+    pair: str
+    version: str
+    change: str
+    mean_words: float
+    sources: list[SourceSummary]
+    held_out: list[HeldOutSummary]
+    notes: list[str]
+
+    @staticmethod
+    def load(folder: Path) -> "Summary":
+        return Summary.model_validate_json((folder / FILE).read_bytes())
+
+    @property
+    def reasons(self) -> list[str]:
+        """The commonest first."""
+        names = sorted({reason for source in self.sources for reason in source.dropped})
+        return sorted(names, key=lambda name: -sum(source.dropped.get(name, 0) for source in self.sources))
+
+    def lines(self) -> list[str]:
+        kept = sum(source.kept for source in self.sources)
+        lines = [f"{self.pair}: version {self.version}, {kept:,} training pairs ({self.change})"]
+        for source in self.sources:
+            licence = f" [{source.licence}]" if source.licence else ""
+            lines.append(f"  {source.label}{licence}: kept {source.kept:,} of {source.read:,}")
+            lines += [f"  {source.dropped[name]:>9,}  {name}" for name in self.reasons if name in source.dropped]
+        for each in self.held_out:
+            lines.append(
+                f"  {each.name}: {each.sentences:,} sentences of {each.mean_words:.1f} words, "
+                f"{each.near_duplicates:,} with a near-duplicate in training"
+            )
+        return lines + [f"  Note: {note}" for note in self.notes]

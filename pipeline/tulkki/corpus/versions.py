@@ -1,0 +1,115 @@
+"""What the record says of a corpus: its versions, what each was made from, and whether the last is out of date."""
+
+from pathlib import Path
+from typing import ClassVar
+
+from pydantic import BaseModel
+
+from tulkki.corpus import sources, spelling
+from tulkki.errors import UserError
+from tulkki.languages import Pair
+from tulkki.record import Event
+from tulkki.settings.files import PairFile
+from tulkki.settings.sources import Source
+from tulkki.store import fingerprint
+from tulkki.workspace import Workspace
+
+# Raise it when the same sources and settings would give another corpus.
+VERSION = 1
+CARVED = "carved"  # the name of a carved test set
+TABLES = ("tsv", "csv", "xlsx", "ods")
+
+
+class TestInfo(BaseModel, frozen=True, defer_build=True):
+    __test__: ClassVar[bool] = False
+    digest: str
+    sentences: int
+    tokenised: bool
+    private: bool = False
+
+
+class Corpus(Event, frozen=True):
+    kind: ClassVar[str] = "corpus"
+    version: str
+    files: str  # the folder's name among the workspace's kept files
+    train_pairs: int
+    dev_pairs: int
+    licences: list[str]
+    tests: dict[str, TestInfo]
+    change: str
+    # A fingerprint of each thing that it was made from, under a name that a user knows it by.
+    text_inputs: dict[str, str]
+    held_out_inputs: dict[str, str]
+    language_model: str | None  # a kept folder's name; None where a setting names the model, or there is no text
+
+    def folder(self, workspace: Workspace) -> Path:
+        return workspace.kept.root / self.files
+
+
+def current(workspace: Workspace, pair: Pair) -> Corpus | None:
+    versions = workspace.record(pair).read(Corpus)
+    return versions[-1] if versions else None
+
+
+def staleness(workspace: Workspace, pair: Pair) -> str | None:
+    """Why a build would make a new version, or None. It does not ask whether remote sources have changed."""
+    corpus = current(workspace, pair)
+    if corpus is None:
+        return "never built"
+    if not corpus.folder(workspace).is_dir():
+        return "its files are missing"
+    try:
+        settings = workspace.pair_file(pair)
+        now = text_inputs(workspace, pair, settings) | held_out_inputs(workspace, pair, settings)
+    except UserError as error:
+        return str(error)
+    return ", ".join(differences(corpus.text_inputs | corpus.held_out_inputs, now)) or None
+
+
+def differences(old: dict[str, str], new: dict[str, str]) -> list[str]:
+    changed = [f"{name} {'changed' if name in old else 'added'}" for name in new if old.get(name) != new[name]]
+    return changed + [f"{name} removed" for name in old if name not in new]
+
+
+def labelled(settings: PairFile) -> dict[str, Source]:
+    """The training sources, each under a name of its own."""
+    found: dict[str, Source] = {}
+    for number, source in enumerate(settings.sources, 1):
+        found[f"{source.label} ({number})" if source.label in found else source.label] = source
+    return found
+
+
+def carved_file(workspace: Workspace, pair: Pair, split: str) -> Path:
+    return workspace.corpora / f"{pair}.{split}.tsv"
+
+
+def corrections_files(workspace: Workspace, pair: Pair) -> list[Path]:
+    names = [f"{a}-{b}.corrections.{suffix}" for a, b in (pair, pair[::-1]) for suffix in TABLES]
+    return [workspace.corpora / name for name in names if (workspace.corpora / name).is_file()]
+
+
+def source_fingerprint(workspace: Workspace, pair: Pair, source: Source) -> str:
+    paths = sources.local(workspace, pair, source)
+    return fingerprint([sources.VERSION, source.model_dump(mode="json", exclude_defaults=True), paths])
+
+
+def text_inputs(workspace: Workspace, pair: Pair, settings: PairFile) -> dict[str, str]:
+    """All that cleaning reads. Other pairs are not among it: they only shape the language model, which is pinned."""
+    inputs = {label: source_fingerprint(workspace, pair, source) for label, source in labelled(settings).items()}
+    inputs |= {path.name: fingerprint(path) for path in corrections_files(workspace, pair)}
+    inputs["spelling rules"] = fingerprint([spelling.files(workspace, language) for language in pair])
+    inputs["Tulkki's cleaner"] = str(VERSION)
+    if named := workspace.settings.cleaning.language_model:
+        # A pretrained model can run to gigabytes, so its size stands for its contents.
+        path = workspace.root / Path(named).expanduser()
+        inputs["language_model"] = fingerprint([named, path.stat().st_size if path.is_file() else None])
+    return inputs
+
+
+def held_out_inputs(workspace: Workspace, pair: Pair, settings: PairFile) -> dict[str, str]:
+    given: dict[str, Source] = {f"test set {name}": test for name, test in settings.tests.items()}
+    if settings.dev:
+        given["dev set"] = settings.dev
+    inputs = {name: source_fingerprint(workspace, pair, source) for name, source in given.items()}
+    carved = (carved_file(workspace, pair, split) for split in ("dev", "test"))
+    return inputs | {path.name: fingerprint(path) for path in carved if path.is_file()}
