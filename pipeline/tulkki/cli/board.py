@@ -1,3 +1,167 @@
+"""Commands on the leaderboard."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from tulkki.cli.base import export, open_workspace
+from tulkki.errors import UserError
+from tulkki.progress import say
+
+if TYPE_CHECKING:
+    from tulkki.leaderboard.board import Table
+    from tulkki.workspace import Workspace
+
 app = typer.Typer()
+judge = typer.Typer(no_args_is_help=True, help="Have a speaker compare two systems, blind.")
+app.add_typer(judge, name="judge")
+
+OneDirection = Annotated[str, typer.Argument(metavar="DIRECTION", help="Source, then target, such as en-fi.")]
+Directions = Annotated[list[str] | None, typer.Argument(metavar="[DIRECTION]...", help="By default, all.")]
+Test = Annotated[str | None, typer.Option(metavar="NAME", help="The test set, where there are several.")]
+Moses = Annotated[bool, typer.Option("--moses", help="Add Moses-tokenised BLEU, to compare with older work.")]
+
+
+@app.command()
+def leaderboard(
+    context: typer.Context,
+    directions: Directions = None,
+    json: Annotated[bool, typer.Option("--json", help="Print a list of rows as JSON.")] = False,
+) -> None:
+    """Show the scores, and where the site is."""
+    from tulkki.languages import Direction
+
+    workspace = open_workspace(context)
+    wanted = [Direction.parse(each) for each in directions] if directions else None
+    if json:
+        from tulkki.leaderboard import board, exports
+
+        print(exports.as_json(board.tables(workspace, wanted)), end="")
+        return
+    from tulkki.leaderboard.terminal import show
+
+    show(workspace, wanted)
+    if (index := workspace.site / "index.html").is_file():
+        print(f"The site is at {index}")
+
+
+@app.command()
+def publish(context: typer.Context) -> None:
+    """Score what is unscored, such as a new test set, and write the site again."""
+    from tulkki.leaderboard import scores, site
+
+    workspace = open_workspace(context)
+    for direction in scores.entered(workspace):
+        scores.score_direction(workspace, direction)
+    print(f"The site is at {site.publish(workspace)}")
+
+
+@app.command()
+def submit(
+    context: typer.Context,
+    direction: OneDirection,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Plain text, line for line; or WMT's SGML or XML.")],
+    name: Annotated[str, typer.Option(metavar="N", help="The system's name on the board.")],
+    test: Test = None,
+    encoding: Annotated[str | None, typer.Option(help="The file's encoding, if it is not UTF-8.")] = None,
+) -> None:
+    """Score another system's output."""
+    from tulkki.corpus.build import build
+    from tulkki.languages import Direction
+    from tulkki.leaderboard import scores, site, submissions, terminal
+
+    workspace, parsed = open_workspace(context), Direction.parse(direction)
+    lines = submissions.read_submission(workspace, parsed, file, name, encoding)
+    build(workspace, parsed.pair)
+    submissions.submit(workspace, parsed, test, name, lines, file)
+    scores.score_direction(workspace, parsed)
+    terminal.show(workspace, [parsed])
+    print(f"The site is at {site.publish(workspace)}")
+
+
+@export.command("table")
+def export_table(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Ends in .csv, .json, .md or .tex.")],
+    directions: Directions = None,
+    moses: Moses = False,
+) -> None:
+    """Write the leaderboard's tables, with their signatures."""
+    from tulkki.leaderboard.exports import FORMATS
+    from tulkki.store import replacing
+
+    write = FORMATS.get(file.suffix.lower()[1:])
+    if write is None or file.is_dir():
+        raise UserError(f"{file} names no format. Name a file that ends in .csv, .json, .md or .tex.")
+    text = write(_tables(open_workspace(context), directions, moses))
+    with replacing(file) as draft:
+        draft.write_text(text, encoding="utf-8")
+    print(f"Wrote {file}")
+
+
+@app.command()
+def freeze(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Such as acl-2027.")],
+    directions: Directions = None,
+    moses: Moses = False,
+) -> None:
+    """Keep today's leaderboard under a name, for a paper to cite."""
+    from tulkki.leaderboard import frozen, site
+
+    workspace = open_workspace(context)
+    frozen.freeze(workspace, name, _tables(workspace, directions, moses))
+    print(f"The frozen board is at {site.publish(workspace).parent / 'frozen' / name / 'index.html'}")
+
+
+@judge.command("sheet")
+def judge_sheet(
+    context: typer.Context,
+    direction: OneDirection,
+    systems: Annotated[tuple[str, str], typer.Argument(metavar="SYSTEM SYSTEM")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Ends in .xlsx or .csv.")],
+    test: Test = None,
+    sentences: Annotated[int, typer.Option(min=1, help="How many to ask about.")] = 100,
+) -> None:
+    """Write a blind, shuffled A/B sheet for a speaker to fill in."""
+    from tulkki.languages import Direction
+    from tulkki.leaderboard.judging import write_sheet
+
+    sheet = write_sheet(open_workspace(context), Direction.parse(direction), systems, test, sentences, file)
+    print(f"{file} asks about {len(sheet.sentences):,} sentences of {sheet.test}, on which the two systems differ.")
+    say(f"Once it is filled in: tulkki judge read {file}")
+
+
+@judge.command("read")
+def judge_read(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    name: Annotated[str, typer.Option("--judge", metavar="NAME", help="Tells several speakers apart.")] = "",
+) -> None:
+    """Put a filled sheet's wins, ties and losses on the board."""
+    from tulkki.leaderboard import judging, site
+    from tulkki.leaderboard.verdicts import Verdict
+
+    workspace = open_workspace(context)
+    sheet, found = judging.read_sheet(workspace, file, name)
+    print(Verdict(sheet.systems, name, found.wins, found.ties, found.losses, current=True))
+    print(f"The site is at {site.publish(workspace)}")
+
+
+def _tables(workspace: "Workspace", directions: list[str] | None, moses: bool) -> "list[Table]":
+    from tulkki.languages import Direction
+    from tulkki.leaderboard.board import board
+
+    wanted = [Direction.parse(each) for each in directions or []]
+    found = board(workspace, wanted or None)
+    missing = sorted(set(wanted) - {standings.direction for standings in found})
+    if missing or not found:
+        which = missing[0] if missing else "The board"
+        raise UserError(f"{which} has no scores yet. Train a system, or submit an outside system's output.")
+    if moses:
+        from tulkki.leaderboard.moses import add_moses_bleu
+
+        for standings in found:
+            add_moses_bleu(workspace, standings)
+    return [table for standings in found for table in standings.tables]

@@ -1,0 +1,108 @@
+"""What the record says of evaluation: outputs that were submitted, scores, and speakers' judgements."""
+
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel
+
+from tulkki.record import Event
+from tulkki.settings.systems import DirectionField
+
+Origin = Literal["baseline", "trained", "submitted"]
+
+OUTPUT = "output.txt"
+STATISTICS = "statistics.npz"
+SAMPLES = "samples.npy"
+
+
+class Submission(Event, frozen=True):
+    kind: ClassVar[str] = "submission"
+    direction: DirectionField
+    test: str
+    system: str
+    sources: str  # a fingerprint of the sentences that were translated
+    outputs: str  # the folder's name among the workspace's kept files
+
+
+class Totals(BaseModel, frozen=True, defer_build=True):
+    bleu: float
+    chrf: float
+    ter: float
+
+
+class LengthBand(Totals, frozen=True):
+    shortest: int  # in words of the source
+    longest: int
+    sentences: int
+
+
+class Overlap(BaseModel, frozen=True, defer_build=True):
+    """The test sentences that a model or its ancestors were trained on."""
+
+    sentences: int
+    at_stake: float  # the points of BLEU or chrF++, whichever is more, that their matches earn
+    unseen: Totals | None  # the scores on the other sentences
+
+
+class Measures(Totals, frozen=True):
+    bleu_ci: tuple[float, float]
+    chrf_ci: tuple[float, float]
+    ter_ci: tuple[float, float]
+    plain: Totals | None  # with spelling left as it is, where that differs
+    overlap: Overlap | None
+    by_length: list[LengthBand]
+    signature: str
+    chrf_signature: str
+    ter_signature: str
+    spelling: str
+
+
+class Score(Event, frozen=True):
+    kind: ClassVar[str] = "score"
+    direction: DirectionField
+    test: str
+    test_digest: str
+    system: str
+    origin: Origin
+    corpus: str  # the version that a model was trained on, or else the one that was current
+    model: str | None = None
+    recipe: str | None = None
+    parent: str | None = None
+    seed: int | None = None
+    method: str  # a fingerprint of the rules of scoring, to tell when they change
+    outputs: str  # this and the next are folders among the workspace's kept files
+    statistics: str
+    measures: Measures
+
+
+class Sheet(Event, frozen=True):
+    """The key to a blind sheet. It stays in the record, so that the sheet itself gives nothing away."""
+
+    kind: ClassVar[str] = "sheet"
+    code: str
+    direction: DirectionField
+    test: str
+    test_digest: str
+    systems: tuple[str, str]
+    outputs: tuple[str, str]
+    sentences: list[int]  # each row's place in the test set
+    swapped: list[bool]  # whether the row shows the second system as A
+
+
+class Judgement(Event, frozen=True):
+    """One speaker's answers to one sheet, counted for its first system."""
+
+    kind: ClassVar[str] = "judgement"
+    sheet: str
+    judge: str
+    wins: int
+    ties: int
+    losses: int
+
+
+def read_output(folder: Path) -> list[str]:
+    return (folder / OUTPUT).read_bytes().decode().split("\n")[:-1]
+
+
+def write_output(folder: Path, lines: list[str]) -> None:
+    (folder / OUTPUT).write_bytes("".join(line.replace("\n", " ") + "\n" for line in lines).encode())

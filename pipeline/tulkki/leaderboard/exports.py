@@ -1,0 +1,169 @@
+"""Tables for papers and programs: JSON, CSV, Markdown and LaTeX, each with its signatures."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from tulkki.leaderboard import wording
+from tulkki.leaderboard.board import METRICS, Entry, Row, Table
+
+RUN_FIELDS = ("train_pairs", "train_seconds", "tokens_per_second", "updates", "parameters", "command")
+
+
+def records(tables: list[Table]) -> list[dict[str, Any]]:
+    """One for each system and test set. Seeds have their own scores, and share their rank, gains and mean."""
+    return [_record(table, entry, row) for table in tables for entry in table.entries for row in entry.rows]
+
+
+def _record(table: Table, entry: Entry, row: Row) -> dict[str, Any]:
+    score, measures = row.score, row.score.measures
+    seeds: dict[str, Any] = {"systems": [each.score.system for each in entry.rows], **entry.mean, "sd": entry.spread}
+    return {
+        "direction": str(table.direction),
+        "test": table.test,
+        "system": score.system,
+        "rank": entry.rank,
+        **measures.model_dump(mode="json", include={"bleu", "chrf", "ter", "bleu_ci", "chrf_ci", "ter_ci", "plain"}),
+        **({"moses_bleu": row.moses.bleu, "moses_signature": row.moses.signature} if row.moses else {}),
+        "over_baseline": entry.over_baseline and asdict(entry.over_baseline),
+        "over_no_parent": entry.over_no_parent and asdict(entry.over_no_parent),
+        "seeds": seeds if entry.spread else None,
+        "overlap": None if score.origin == "submitted" else measures.overlap.sentences if measures.overlap else 0,
+        "unseen": measures.overlap and measures.overlap.unseen and measures.overlap.unseen.model_dump(),
+        "stale": row.stale,
+        **score.model_dump(
+            mode="json", include={"origin", "corpus", "recipe", "parent", "seed", "test_digest", "time"}
+        ),
+        **{name: getattr(row.run, name, None) for name in RUN_FIELDS},
+        "sentences": table.sentences,
+        "small_test": table.small,
+        "tokenised_test": table.tokenised,
+        "private_test": table.private,
+        **measures.model_dump(include={"signature", "chrf_signature", "ter_signature", "spelling"}),
+        "p_values": {other.name: entry.p_value(other) for other in table.entries if other is not entry},
+        "judgements": [
+            asdict(each) | {"share": each.share, "share_ci": each.interval}
+            for each in table.verdicts
+            if score.system in each.systems
+        ],
+    }
+
+
+def as_json(tables: list[Table]) -> str:
+    return json.dumps(records(tables), ensure_ascii=False, indent=1) + "\n"
+
+
+def as_csv(tables: list[Table]) -> str:
+    # Columns are named here where a value is nested, so that each row has them all, whatever it holds.
+    nested = dict.fromkeys(("plain", "unseen", "seeds"), tuple(METRICS))
+    nested |= dict.fromkeys(("over_baseline", "over_no_parent"), ("bleu", "p_value"))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for number, record in enumerate(records(tables)):
+        cells = {}
+        for name, value in record.items():
+            if name.endswith("_ci"):
+                cells[f"{name}_low"], cells[f"{name}_high"] = value
+            elif name in nested:
+                cells |= {f"{name}_{part}": value and value[part] for part in nested[name]}
+                if name == "seeds":
+                    cells |= {f"{name}_{part}_sd": value and value["sd"][part] for part in nested[name]}
+            elif name not in ("p_values", "judgements"):
+                cells[name] = value
+        if number == 0:
+            writer.writerow(cells)
+        writer.writerow(
+            round(cell, 4) if isinstance(cell, float) else spreadsheet_text(cell) for cell in cells.values()
+        )
+    return text.getvalue()
+
+
+def spreadsheet_text(cell: object) -> object:
+    """A spreadsheet runs a CSV cell that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _grid(table: Table) -> list[list[str]]:
+    """A header, then a row for each entry. Columns that nobody fills are left out."""
+    rows = []
+    for entry in table.entries:
+        marks = ", ".join(mark.label for mark in wording.entry_marks(entry))
+        moses = [row.moses.bleu for row in entry.rows if row.moses]
+        rows.append(
+            {
+                "Rank": str(entry.rank or "-"),
+                "System": f"{entry.name} ({marks})" if marks else entry.name,
+                "Parent": (entry.run and entry.run.parent) or "",
+                "BLEU": wording.score(entry, "bleu"),
+                "95% interval": "[{:.2f}, {:.2f}]".format(*entry.bleu_ci),
+                "chrF++": wording.score(entry, "chrf"),
+                "TER": wording.score(entry, "ter"),
+                "Transfer gain": wording.gain(entry.over_no_parent),
+                "Moses-tok. BLEU": f"{fmean(moses):.2f}" if moses else "",
+            }
+        )
+    columns = [name for name in rows[0] if any(row[name] for row in rows)]
+    return [columns, *([row[name] for name in columns] for row in rows)]
+
+
+def _caption(table: Table) -> str:
+    marks = "".join(f", {mark.label}" for mark in wording.table_marks(table))
+    return f"{table.direction} on {table.test} ({table.sentences:,} sentences, version {table.digest[:8]}{marks})"
+
+
+def _notes(table: Table) -> list[str]:
+    speakers = [f"Speakers: {verdict}" for verdict in table.verdicts]
+    return [wording.LEGEND, *wording.footnotes(table), *speakers, *wording.signatures(table)]
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", " ".join(text.split()))
+
+
+def as_markdown(tables: list[Table]) -> str:
+    lines = []
+    for table in tables:
+        header, *rows = _grid(table)
+        rule = [":--" if name in ("System", "Parent") else "--:" for name in header]
+        lines += [f"## {_markdown(_caption(table))}", ""]
+        lines += [f"| {' | '.join(map(_markdown, row))} |" for row in (header, rule, *rows)]
+        lines += ["", *(f"- {_markdown(note)}" for note in _notes(table)), ""]
+    return "\n".join(lines)
+
+
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
+    | {"|": r"\textbar{}", "<": r"\textless{}", ">": r"\textgreater{}"}
+)
+
+
+def _latex(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", " ".join(text.split()).translate(_LATEX))
+
+
+def as_latex(tables: list[Table]) -> str:
+    lines = [r"% Needs \usepackage{booktabs}."]
+    for table in tables:
+        header, *rows = _grid(table)
+        columns = "".join("l" if name in ("System", "Parent") else "r" for name in header)
+        head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in (header, *rows))
+        notes = [_latex(note).replace(r"\textbar{}", r"\textbar\allowbreak{}") + r"\par" for note in _notes(table)]
+        lines += [r"\begin{table*}", r"\centering\small", rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head]
+        lines += [r"\midrule", *body, r"\bottomrule", r"\end{tabular}", rf"\caption{{{_latex(_caption(table))}.}}"]
+        lines += [r"\raggedright\scriptsize", *notes, r"\end{table*}", ""]
+    return "\n".join(lines)
+
+
+FORMATS: dict[str, Callable[[list[Table]], str]] = {"csv": as_csv, "json": as_json, "md": as_markdown, "tex": as_latex}
+
+
+def write_all(tables: list[Table], folder: Path) -> None:
+    for suffix, write in FORMATS.items():
+        (folder / f"board.{suffix}").write_text(write(tables), encoding="utf-8")

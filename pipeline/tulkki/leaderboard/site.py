@@ -1,0 +1,118 @@
+"""The site is built beside the old one, whose unchanged directions it reuses, and takes its place at once."""
+
+import ctypes
+import json
+import os
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+from tulkki.errors import UserError
+from tulkki.leaderboard import exports, frozen, pages
+from tulkki.leaderboard.board import Standings, board
+from tulkki.leaderboard.pages import Ancestor
+from tulkki.models.runs import Run
+from tulkki.store import fingerprint
+from tulkki.workspace import Workspace
+
+MANIFEST = ".tulkki-site.json"
+
+
+def publish(workspace: Workspace) -> Path:
+    """Replaces the workspace's site, and returns its first page."""
+    site = workspace.site.resolve()
+    with workspace.lock("publish", "Waiting for another process that is publishing the leaderboard."):
+        old = _manifest(site)
+        draft = site.with_name(f"{site.name}.draft")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        try:
+            _build(workspace, draft, site, old)
+            _exchange(draft, site)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    return workspace.site / "index.html"
+
+
+def _manifest(site: Path) -> dict[str, str]:
+    """What each direction's pages were made from."""
+    try:
+        return dict(json.loads((site / MANIFEST).read_bytes()))
+    except ValueError:
+        return {}
+    except FileNotFoundError as error:
+        if site.exists() and any(site.iterdir()):
+            raise UserError(
+                f"{site} holds files that Tulkki did not publish. Move it away; the scores are kept."
+            ) from error
+        return {}
+
+
+def _build(workspace: Workspace, draft: Path, site: Path, old: dict[str, str]) -> None:
+    everything = board(workspace)
+    runs = [run for pair in workspace.pairs() for run in workspace.record(pair).read(Run)]
+    models = {(f"{run.direction}/{run.system}", run.model): run for run in runs}
+    shown = {row.score.model for each in everything for table in each.tables for row in table.rows}
+    code = fingerprint([sorted(pages.HERE.glob("*.py")), pages.HERE / "templates"])
+    manifest = {}
+    for standings in everything:
+        name = str(standings.direction)
+        rows = [row for table in standings.tables for row in table.rows if row.run]
+        newest = {row.score.system: row.run for row in sorted(rows, key=lambda row: row.score.time) if row.run}
+        lineages = {system: _lineage(run, models, shown) for system, run in newest.items()}
+        manifest[name] = fingerprint([code, _state(standings), repr(lineages)])
+        if manifest[name] == old.get(name) and (site / name).is_dir():
+            shutil.copytree(site / name, draft / name, copy_function=_link)
+        else:
+            pages.write_direction(workspace, standings, lineages, draft / name)
+    frozen_boards = frozen.boards(workspace)
+    for folder in frozen_boards:
+        shutil.copytree(folder, draft / "frozen" / folder.name)
+    tables = [table for standings in everything for table in standings.tables]
+    names = [folder.name for folder in frozen_boards]
+    pages.render("overview.html", draft / "index.html", "", tables=tables, frozen=names, now=datetime.now(UTC))
+    pages.copy_static(draft)
+    exports.write_all(tables, draft)
+    (draft / MANIFEST).write_text(json.dumps(manifest))
+
+
+def _state(standings: Standings) -> object:
+    """Events never change, so their times stand for them."""
+    times = [event.time.isoformat() for event in (*standings.corpora, *standings.scores)]
+    return [times, [(table.private, repr(table.verdicts)) for table in standings.tables]]
+
+
+def _lineage(run: Run, models: dict[tuple[str, str], Run], shown: set[str | None]) -> list[Ancestor]:
+    """The models that a run descends from, oldest first."""
+    if run.parent is None:
+        return []
+    parent = models.get((run.parent, run.parent_model or ""))
+    if parent is None:
+        return [Ancestor(run.parent, None, False)]
+    return [*_lineage(parent, models, shown), Ancestor(run.parent, parent, parent.model in shown)]
+
+
+def _link(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copyfile(source, target)
+
+
+def _exchange(draft: Path, site: Path) -> None:
+    """Swaps two folders, so that a reader never finds the site missing. Python has no call for it."""
+    if not site.exists():
+        draft.rename(site)
+        return
+    libc = ctypes.CDLL(None)
+    here, swap, paths = -100, 2, (bytes(draft), bytes(site))  # AT_FDCWD; RENAME_EXCHANGE, or macOS's RENAME_SWAP
+    if hasattr(libc, "renameat2") and libc.renameat2(here, paths[0], here, paths[1], swap) == 0:
+        return
+    if hasattr(libc, "renamex_np") and libc.renamex_np(*paths, swap) == 0:
+        return
+    # Network file systems cannot swap. There the site is missing between two renames.
+    retired = site.with_name(f"{site.name}.retired")
+    shutil.rmtree(retired, ignore_errors=True)
+    site.rename(retired)
+    draft.rename(site)
+    retired.rename(draft)

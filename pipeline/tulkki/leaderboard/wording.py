@@ -1,0 +1,122 @@
+"""Figures and marks in words, the same in the terminal, on pages and in papers' tables."""
+
+from typing import NamedTuple
+
+from tulkki.leaderboard.board import SMALL_TEST, Entry, Gain, Row, Table
+from tulkki.leaderboard.events import Totals
+
+LEGEND = "Systems that a paired bootstrap on BLEU cannot tell apart share a rank. * marks a gain with p < 0.05."
+
+
+class Mark(NamedTuple):
+    label: str
+    meaning: str
+    warning: bool = False
+
+
+def table_marks(table: Table) -> list[Mark]:
+    marks = []
+    if table.small:
+        marks.append(Mark("small test set", f"With under {SMALL_TEST} sentences, only wide gaps are real.", True))
+    if table.tokenised:
+        marks.append(Mark("tokenised", "The test set is tokenised, so scores do not compare with others'.", True))
+    if table.private:
+        marks.append(Mark("private", "The test set's sentences are not published."))
+    return marks
+
+
+def entry_marks(entry: Entry) -> list[Mark]:
+    marks = []
+    if entry.origin == "baseline":
+        marks.append(Mark("baseline", "Copies the source."))
+    if entry.origin == "submitted":
+        marks.append(Mark("outside", "Submitted output. What the system was trained on is unknown."))
+    if entry.spread:
+        marks.append(Mark(f"{len(entry.rows)} seeds", "The mean of the seeds ± their standard deviation."))
+    if entry.seen:
+        effect = (
+            "That could change its place, so it has no rank." if entry.leaked else "They earn too little to matter."
+        )
+        meaning = f"It or an ancestor was trained on {entry.seen:,} of the test sentences. {effect}"
+        marks.append(Mark(f"saw {entry.seen:,}", meaning, entry.leaked))
+    if entry.rows[0].stale:
+        marks.append(Mark("stale", "Trained on an earlier version of the corpus.", True))
+    return marks
+
+
+def marks_in(table: Table) -> list[Mark]:
+    """Each mark that a table shows, once."""
+    return list(dict.fromkeys(table_marks(table) + [mark for entry in table.entries for mark in entry_marks(entry)]))
+
+
+def signatures(table: Table) -> list[str]:
+    """Usually one line a metric. There are more where sacreBLEU was upgraded between two scores."""
+    measures = [row.score.measures for row in table.rows]
+    lines = [f"BLEU|{each.signature}" for each in measures]
+    lines += [f"chrF2++|{each.chrf_signature}" for each in measures]
+    lines += [f"TER|{each.ter_signature}" for each in measures]
+    lines += [f"Spelling of outputs and references: {each.spelling}" for each in measures]
+    caution = "Moses-tokenised BLEU, only for comparing with older work"
+    lines += [f"{caution}: {row.moses.signature}" for row in table.rows if row.moses]
+    return list(dict.fromkeys(lines))
+
+
+def plain(row: Row) -> Totals | None:
+    """The scores with spelling as written, where they differ at two decimals."""
+    measures = row.score.measures
+    return measures.plain if measures.plain and totals(measures.plain) != totals(measures) else None
+
+
+def totals(scores: Totals) -> str:
+    return f"BLEU {scores.bleu:.2f}, chrF++ {scores.chrf:.2f}, TER {scores.ter:.2f}"
+
+
+def footnotes(table: Table) -> list[str]:
+    notes = []
+    for row in table.rows:
+        name, overlap = row.score.system, row.score.measures.overlap
+        if as_written := plain(row):
+            notes.append(f"{name}, plain sacreBLEU with spelling as written: {totals(as_written)}.")
+        if row.leaked and overlap:
+            rest = f" On the rest: {totals(overlap.unseen)}." if overlap.unseen else ""
+            notes.append(f"{name} is not ranked: it saw {overlap.sentences:,} of the test sentences in training.{rest}")
+    if table.outdated:
+        notes.append(f"Scored only on an earlier version of this test set: {', '.join(table.outdated)}.")
+    return notes
+
+
+def score(entry: Entry, metric: str) -> str:
+    return f"{entry.mean[metric]:.2f}" + (f" ± {entry.spread[metric]:.2f}" if entry.spread else "")
+
+
+def gain(value: Gain | None) -> str:
+    return f"{value.bleu:+.2f}{'*' if value.significant else ''}" if value else ""
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def size(parameters: int) -> str:
+    return f"{parameters / 1e6:.1f}M" if parameters >= 100_000 else f"{parameters / 1e3:.0f}k"
+
+
+def p_value(value: float) -> str:
+    return "p ≤ 0.001" if value <= 0.001 else f"p = {value:.3f}"
+
+
+def headline(table: Table) -> str:
+    """Which system is best, and whether the gap is real."""
+    ranked = [entry for entry in table.entries if entry.rank]
+    top = [entry.name for entry in ranked if entry.rank == 1]
+    if len(ranked) < 2:
+        return "There is nothing to compare yet."
+    gap = ranked[0].gain(ranked[1])
+    points, chance = f"{gap.bleu:.2f} BLEU", p_value(gap.p_value)
+    if len(top) == 1:
+        return f"{top[0]} is best, {points} ahead of {gap.over}, and the gap is real ({chance})."
+    if len(top) == 2:
+        return f"{top[0]} and {top[1]} share first place: their gap of {points} could be chance ({chance})."
+    return f"{len(top)} systems share first place, with {top[0]} highest: no gap divides them beyond chance."
