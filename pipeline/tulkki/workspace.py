@@ -62,6 +62,13 @@ class Workspace:
                     raise UserError(f"{found[pair]} and {path} name the same pair. Merge them into one.")
         return found
 
+    def copy_pairs(self, folder: Path) -> None:
+        """Copies ready YAML files in, for the pairs that are not here yet."""
+        for path in sorted(folder.glob("*.yaml")):
+            if Pair.parse(path.stem) not in self.pairs():
+                with replacing(self.corpora / path.name) as draft:
+                    draft.write_bytes(path.read_bytes())
+
     def pair_file(self, pair: Pair) -> PairFile:
         path = self.pairs().get(pair)
         if path is None:

@@ -1,8 +1,11 @@
 """Commands on the workspace as a whole."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from tulkki.cli.base import open_workspace
 
 app = typer.Typer()
 
@@ -13,14 +16,27 @@ def init(
     examples: Annotated[bool, typer.Option("--examples", help="Copy the shipped corpora's YAML in.")] = False,
 ) -> None:
     """Make a workspace."""
-    import shutil
-
     from tulkki import shipped
-    from tulkki.languages import Pair
     from tulkki.workspace import Workspace
 
     workspace = Workspace.create(context.obj)
-    for example in sorted(shipped.CORPORA.glob("*.yaml")) if examples else []:
-        if Pair.parse(example.stem) not in workspace.pairs():
-            shutil.copy(example, workspace.corpora)
+    if examples:
+        workspace.copy_pairs(shipped.CORPORA)
     print(f"{workspace.root} is a workspace. Next: {'tulkki build' if examples else 'tulkki add en-fi FILE'}")
+
+
+@app.command()
+def status(context: typer.Context) -> None:
+    """Say what is current, what is stale, and why."""
+    from tulkki.plan.status import status
+
+    for line in status(open_workspace(context)):
+        print(line)
+
+
+@app.command()
+def demo(context: typer.Context) -> None:
+    """Fetch real text and run the three DAGs on it, in the folder `demo` or the one that -C names."""
+    from tulkki.service.demo import demo
+
+    demo(Path("demo") if context.obj == Path() else context.obj)

@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 
 from tulkki.languages import Direction
 from tulkki.record import Event
-from tulkki.settings.systems import DirectionField
+from tulkki.settings.systems import DirectionField, System
+from tulkki.store import fingerprint
 from tulkki.workspace import Workspace
 
 
@@ -22,7 +23,6 @@ class Run(Event, frozen=True):
     seed: int
     command: str  # repeats this run
     request: str  # a fingerprint of what the user asked for, to tell when that changes
-    text: str  # a fingerprint of the pairs that were trained and validated on
     licences: list[str]  # of its own and its ancestors' sources
     train_pairs: int
     train_seconds: float
@@ -49,3 +49,14 @@ def in_use(workspace: Workspace, direction: Direction) -> dict[str, Run]:
     runs = {(run.system, run.model): run for run in record.read(Run)}
     promotions = [each for each in record.read(Promotion) if each.direction == direction]
     return {each.system: runs[each.system, each.model] for each in promotions}
+
+
+def attempts(workspace: Workspace, system: System) -> list[Run]:
+    """Every run of a system, oldest first, whether or not its model came into use."""
+    runs = workspace.record(system.direction.pair).read(Run)
+    return [run for run in runs if (run.direction, run.system) == (system.direction, system.name)]
+
+
+def request(system: System) -> str:
+    """Only what the user wrote counts, so that an upgrade with other defaults makes no system due."""
+    return fingerprint(system.model_dump(mode="json", exclude_defaults=True))[:16]

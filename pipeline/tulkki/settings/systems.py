@@ -1,5 +1,6 @@
 """A system: a model that Tulkki trains and keeps current."""
 
+import re
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
@@ -19,10 +20,17 @@ def _direction(given: object) -> Direction:
         raise ValueError(error) from error
 
 
+def is_folder(parent: str) -> bool:
+    """A parent is a system, such as en-bn/transformer, or the path of an exported model."""
+    return not re.fullmatch(r"\w{2,3}(_\w+)?(-\w+)+(/[^/]+)?", parent)
+
+
 def _parent(given: object) -> str:
+    if is_folder(str(given)):
+        return str(given)
     direction, slash, name = str(given).partition("/")
     if not slash:
-        raise ValueError(f"a parent is a direction and a system's name, such as en-bn/transformer, not {given!r}.")
+        raise ValueError(f"a parent needs its system's name too, such as {given}/transformer.")
     return f"{_direction(direction)}/{name}"
 
 

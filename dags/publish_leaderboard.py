@@ -1,0 +1,18 @@
+"""Scores what has no score yet, and replaces the leaderboard's site."""
+
+from airflow.sdk import dag, task
+
+from tulkki.service import tasks
+from tulkki.service.assets import CORPORA, SCORES
+
+
+@dag(schedule=CORPORA | SCORES, max_active_runs=1, tags=["tulkki"], doc_md=__doc__)
+def publish_leaderboard() -> None:
+    @task
+    def publish() -> str:
+        return tasks.publish()
+
+    publish()
+
+
+publish_leaderboard()

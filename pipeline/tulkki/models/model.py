@@ -1,0 +1,42 @@
+"""A model's folder. `model.json` says what it is and how to run it."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from tulkki.corpus.spelling import Rules
+from tulkki.errors import UserError
+from tulkki.models.recipes import Options
+from tulkki.settings.systems import DirectionField
+
+FORMAT = 1
+MANIFEST = "model.json"
+# With the manifest, these are all that another workspace needs to take the model as a parent.
+PARENT_FILES = ("weights.npz", "pieces.json", "source.spm", "target.spm", "lexicon.npz", "seen.parquet")
+CTRANSLATE2 = "ctranslate2"
+
+
+class Model(BaseModel, frozen=True, defer_build=True):
+    format: int = FORMAT
+    direction: DirectionField
+    fairseq: Options
+    beam: int
+    rules: Rules  # the source language's spelling, as it was in training
+    longest: int  # the most pieces that it translates at once
+    stretch: float  # target pieces for each source piece
+    licences: list[str]
+
+    @staticmethod
+    def open(folder: Path) -> "Model":
+        missing = [name for name in (MANIFEST, *PARENT_FILES) if not (folder / name).is_file()]
+        if missing:
+            raise UserError(f"{folder} is not a whole Tulkki model: it has no {missing[0]}.")
+        try:
+            model = Model.model_validate_json((folder / MANIFEST).read_bytes())
+        except ValidationError as error:
+            raise UserError(f"{folder / MANIFEST} is damaged, or from a newer Tulkki.") from error
+        if model.format > FORMAT:
+            raise UserError(
+                f"{folder} has format {model.format}, and this Tulkki reads up to {FORMAT}. Upgrade Tulkki."
+            )
+        return model

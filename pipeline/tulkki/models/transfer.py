@@ -1,0 +1,68 @@
+"""Where a child's embeddings start: each piece is a weighted sum of its parent's."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from tulkki.corpus.aligner import Alignment, Sentences
+from tulkki.languages import Direction
+from tulkki.models.model import Model
+from tulkki.models.vocabulary import Vocabulary, learn
+
+MOST_LINKS = 3_000_000
+LEAST_SHARE = 0.01
+
+
+def child_vocabulary(parent: Path, direction: Direction, texts: list[list[str]], size: int) -> Vocabulary:
+    """A language that the parent knows is cut as the parent cut it. A new one gets pieces of its own."""
+    theirs = Vocabulary.load(parent)
+    known = dict(zip(Model.open(parent).direction, (theirs.source, theirs.target), strict=True))
+    sides = zip(direction, texts, strict=True)
+    return Vocabulary(*(known[code] if code in known else learn(side, size * 3 // 4) for code, side in sides))
+
+
+def write_lexicon(folder: Path, source: Sentences, target: Sentences) -> None:
+    """For each piece on either side, the pieces that translate it."""
+    every = int((source.lengths * target.lengths).sum()) // MOST_LINKS + 1
+    rows = np.arange(0, len(source.lengths), every)
+    aligned = Alignment(source.take(rows, source.lengths[rows] - 1), target.take(rows, target.lengths[rows] - 1))
+    kept = aligned.counts > LEAST_SHARE
+    np.savez_compressed(
+        folder / "lexicon.npz", source=aligned.source[kept], target=aligned.target[kept], count=aligned.counts[kept]
+    )
+
+
+def _translations(folder: Path, side: int) -> pl.DataFrame:
+    """P(translation | piece) for one side's pieces, squared so that the likely ones stand out."""
+    pieces = pl.Series(Vocabulary.load(folder).pieces)
+    with np.load(folder / "lexicon.npz") as file:
+        ends = [pieces.gather(file["source"]), pieces.gather(file["target"])]
+        table = pl.DataFrame({"piece": ends[side], "translation": ends[1 - side], "share": file["count"] ** 2})
+    return _shares(table).filter(pl.col("share") > LEAST_SHARE)
+
+
+def _shares(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(pl.col("share") / pl.col("share").sum().over("piece"))
+
+
+def write_mapping(folder: Path, direction: Direction, parent: Path) -> None:
+    """A shared piece keeps its vector. A new one starts at the parent's pieces that mean the same, or else at its parts."""
+    theirs, their_direction = Vocabulary.load(parent), Model.open(parent).direction
+    ours, known = Vocabulary.load(folder).pieces, {piece: index for index, piece in enumerate(theirs.pieces)}
+    starts = {piece: [(piece, 1.0)] for piece in ours if piece in known}
+    for side, bridge in enumerate(direction[::-1]):
+        if bridge in their_direction:
+            # From the new language to the shared one, and on to the parent's other language.
+            onward = _translations(parent, their_direction.index(bridge))
+            paths = _translations(folder, side).join(onward, left_on="translation", right_on="piece", suffix="_on")
+            meanings = paths.group_by("piece", "translation_on").agg(pl.col("share").dot("share_on"))
+            for piece, rows in _shares(meanings).sort("translation_on").rows_by_key("piece").items():
+                starts.setdefault(piece, rows)
+    for piece in ours:
+        if piece not in starts:
+            parts = theirs.target.encode(piece.replace("▁", ""), out_type=str) or ["<unk>"]
+            starts[piece] = [(part, 1 / len(parts)) for part in parts]
+    entries = [(index, known[start], share) for index, piece in enumerate(ours) for start, share in starts[piece]]
+    child, parents, shares = zip(*entries, strict=True)
+    np.savez(folder / "mapping.npz", child=child, parent=parents, share=np.array(shares, np.float32))

@@ -1,0 +1,36 @@
+"""A model for use elsewhere: its files, and a card that says what it is."""
+
+import shutil
+from pathlib import Path
+
+from jinja2 import Template
+
+from tulkki.corpus.versions import Corpus
+from tulkki.errors import UserError
+from tulkki.languages import language_name
+from tulkki.leaderboard.board import tables
+from tulkki.models.model import CTRANSLATE2, MANIFEST, PARENT_FILES, Model
+from tulkki.models.runs import Run
+from tulkki.workspace import Workspace
+
+
+def export_model(workspace: Workspace, run: Run, folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise UserError(f"{folder} is not empty. Name a new folder.")
+    kept, model = run.folder(workspace), Model.open(run.folder(workspace))
+    corpus = next(each for each in workspace.record(run.direction.pair).read(Corpus) if each.version == run.corpus)
+    rows = [(table, row) for table in tables(workspace, [run.direction]) for row in table.rows]
+    card = Template(Path(__file__).with_name("card.md.j2").read_text(), trim_blocks=True).render(
+        run=run,
+        model=model,
+        corpus=corpus,
+        languages=[language_name(code) for code in run.direction],
+        scores=[(table, row) for table, row in rows if (row.score.system, row.score.model) == (run.system, run.model)],
+        runs_alone=(kept / CTRANSLATE2).is_dir(),
+    )
+    # The attention maps stay behind, because they quote the dev set.
+    wanted = {MANIFEST, CTRANSLATE2, *PARENT_FILES}
+    shutil.copytree(
+        kept, folder, dirs_exist_ok=True, ignore=lambda at, names: set(names) - wanted if at == str(kept) else ()
+    )
+    (folder / "README.md").write_text(card, encoding="utf-8")

@@ -1,0 +1,99 @@
+"""From what a user asks `train` for to a system in the pair's YAML, so that nightly runs keep it current."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from tulkki.corpus.build import build
+from tulkki.errors import UserError
+from tulkki.languages import Direction
+from tulkki.models.model import MANIFEST, PARENT_FILES, Model
+from tulkki.models.recipes import recipe
+from tulkki.plan import selection
+from tulkki.plan.steps import Systems, When, plan
+from tulkki.progress import say
+from tulkki.settings.base import check
+from tulkki.settings.systems import DEFAULT_RECIPE, System, is_folder
+from tulkki.store import digest
+from tulkki.workspace import Workspace
+
+
+def register(workspace: Workspace, direction: Direction, name: str | None, **options: Any) -> System:
+    """Options that are None were not given. With none at all, a system that the YAML lists is taken as it is.
+
+    Everything is checked before anything is written.
+    """
+    systems, given = Systems(workspace), {key: value for key, value in options.items() if value is not None}
+    listed = systems.of(direction.pair).get(f"{direction}/{name or DEFAULT_RECIPE}")
+    if listed and not given:
+        return listed
+    parent = given.pop("parent", None)
+    system = check(System, {"name": name or "unnamed", "direction": direction, **given})
+    architecture, new = recipe(system.recipe).architecture, []
+    default_name, folder = system.recipe, None
+    if parent and (is_folder(parent) or Path(parent, MANIFEST).is_file()):
+        folder = Path(parent) if Path(parent).exists() else workspace.root / parent
+        model = Model.open(folder)
+        if model.fairseq.get("arch") != architecture:
+            raise UserError(f"The model in {folder} does not have {system.recipe}'s architecture. Choose its recipe.")
+        parent = f"data/models/{model.direction}-{digest(folder / PARENT_FILES[0])[:12]}"
+        default_name += f"-from-{model.direction}"
+    elif parent:
+        found = _parent(systems, parent, system)
+        new = [] if found.id in systems.all else [found]
+        parent = found.id
+        default_name += f"-from-{found.direction}"
+    default_name += f"-seed{system.seed}" if system.seed != 1 else ""
+    system = system.model_copy(update={"name": name or default_name, "parent": parent})
+
+    systems.all.update({each.id: each for each in (*new, system)})
+    plan(systems, systems.train(system, When.CHANGED))
+    for each in (*new, system):
+        if not build(workspace, each.direction.pair).train_pairs:
+            raise UserError(f"{each.direction.pair} has no training pairs. Add some with `tulkki add`.")
+    if folder and parent:
+        _copy(folder, workspace.root / parent)
+    for each in (*new, system):
+        _save(workspace, each)
+    for each in new:
+        say(f"{each.direction} has no {each.recipe} model, so {each.id} is trained first, on the same budget.")
+    return system
+
+
+def _parent(systems: Systems, asked: str, child: System) -> System:
+    """The named system; or the direction's best on dev with the child's architecture; or a new one like the child."""
+    text, _, name = asked.partition("/")
+    direction = Direction.parse(text)
+    listed = {each.name: each for each in systems.of(direction.pair).values() if each.direction == direction}
+    if name:
+        if name not in listed:
+            raise UserError(f"{direction} has no system {name!r}. Give just {direction} to take its best one.")
+        return listed[name]
+    trained = [run.system for run in selection.ranking(systems.workspace, direction) if run.system in listed]
+    for candidate in (listed[each] for each in (*trained, *listed)):
+        if recipe(candidate.recipe).architecture == recipe(child.recipe).architecture:
+            return candidate
+    return child.model_copy(update={"name": child.recipe, "direction": direction, "seed": 1})
+
+
+def _copy(model: Path, to: Path) -> None:
+    if not to.exists():
+        draft = to.with_name(f".{to.name}")
+        draft.mkdir(parents=True, exist_ok=True)
+        for name in (MANIFEST, *PARENT_FILES):
+            shutil.copyfile(model / name, draft / name)
+        draft.rename(to)
+
+
+def _save(workspace: Workspace, system: System) -> None:
+    fields = system.model_dump(mode="json", exclude_defaults=True)
+    with workspace.editing(system.direction.pair) as document:
+        entries = document["systems"] = document.get("systems") or []
+        entry = next((each for each in entries if check(System, each).id == system.id), None)
+        if entry is None:
+            entries.append(fields)
+        else:
+            # Changed in place, so that its comments stay.
+            for key in set(entry) - set(fields):
+                del entry[key]
+            entry.update(fields)

@@ -1,0 +1,61 @@
+"""When a system is due to be trained again at night."""
+
+from pathlib import Path
+
+from tulkki.corpus.versions import Corpus
+from tulkki.languages import Direction
+from tulkki.models.runs import attempts, in_use, request
+from tulkki.settings.systems import System, is_folder
+from tulkki.workspace import Workspace
+
+ENOUGH_CHANGE = 0.02
+
+
+def parent_folder(workspace: Workspace, system: System) -> Path | None:
+    """The model that the system would start from today."""
+    if not system.parent:
+        return None
+    if is_folder(system.parent):
+        return workspace.root / system.parent
+    direction, _, name = system.parent.partition("/")
+    run = in_use(workspace, Direction.parse(direction)).get(name)
+    return run.folder(workspace) if run else None
+
+
+def missing(workspace: Workspace, system: System) -> str | None:
+    run = in_use(workspace, system.direction).get(system.name)
+    if run is None:
+        return "never trained"
+    return None if run.folder(workspace).is_dir() else "its model's files are missing"
+
+
+def due(workspace: Workspace, system: System) -> str | None:
+    """Why the system is due, or None. It is compared with its last attempt, so a failure to improve is not repeated."""
+    if reason := missing(workspace, system):
+        return reason
+    last, parent = attempts(workspace, system)[-1], parent_folder(workspace, system)
+    if last.request != request(system):
+        return "its settings changed"
+    if last.parent_model != (parent.name if parent else None):
+        return "its parent was replaced"
+    corpora = workspace.record(system.direction.pair).read(Corpus)
+    if last.corpus != corpora[-1].version:
+        then = next(corpus for corpus in corpora if corpus.version == last.corpus)
+        share = _difference(then.folder(workspace), corpora[-1].folder(workspace))
+        if share >= ENOUGH_CHANGE:
+            return f"{share:.0%} of its training pairs changed"
+    return None
+
+
+def _difference(then: Path, now: Path) -> float:
+    """Pairs that were added or removed, as a share of those that there were."""
+    import polars as pl
+
+    if not (then.is_dir() and now.is_dir()):
+        return 1
+    columns = ["first", "second", "weight"]
+    old, new = (
+        pl.read_parquet(each / "train.parquet", columns=columns, glob=False).hash_rows() for each in (then, now)
+    )
+    shared = int(old.is_in(new.implode()).sum())
+    return (max(len(old), len(new)) - shared) / max(1, len(old))

@@ -1,0 +1,70 @@
+"""Dev sets choose models: which one a system uses, and which system is best."""
+
+from typing import ClassVar
+
+from tulkki.corpus import spelling
+from tulkki.corpus.versions import Corpus
+from tulkki.errors import UserError
+from tulkki.languages import Direction
+from tulkki.models.runs import Promotion, Run, in_use
+from tulkki.progress import say
+from tulkki.record import Event
+from tulkki.settings.base import suggestion
+from tulkki.store import fingerprint
+from tulkki.workspace import Workspace
+
+
+class DevScore(Event, frozen=True):
+    kind: ClassVar[str] = "dev score"
+    model: str
+    dev: str  # a fingerprint of the dev set and of the spelling rules
+    chrf: float
+
+
+def dev_score(workspace: Workspace, corpus: Corpus, run: Run) -> float:
+    """chrF++ on this corpus's dev set, measured once and recorded."""
+    path, rules = corpus.folder(workspace) / "dev.parquet", spelling.rules(workspace, run.direction.target)
+    dev = fingerprint([path, rules.model_dump()])[:16]
+    record = workspace.record(run.direction.pair)
+    last = {score.model: score for score in record.read(DevScore)}.get(run.model)
+    if last is None or last.dev != dev:
+        import polars as pl
+
+        from tulkki.leaderboard.metrics import chrf
+        from tulkki.models.translate import translate
+
+        sources, references = pl.read_parquet(path, glob=False).select(run.direction.columns)
+        outputs = list(translate(run.folder(workspace), sources))
+        last = DevScore(model=run.model, dev=dev, chrf=chrf(outputs, references.to_list(), rules))
+        record.append(last)
+    return last.chrf
+
+
+def consider(workspace: Workspace, corpus: Corpus, candidate: Run) -> None:
+    """The candidate comes into use unless the model in use is better on today's dev set."""
+    holder = in_use(workspace, candidate.direction).get(candidate.system)
+    if holder and holder.model == candidate.model:
+        return
+    name, score = f"{candidate.direction}/{candidate.system}", dev_score(workspace, corpus, candidate)
+    if holder and holder.folder(workspace).is_dir() and (held := dev_score(workspace, corpus, holder)) > score:
+        say(f"{name} keeps its model, which has chrF++ {held:.1f} on dev. The new one has {score:.1f}.")
+        return
+    promotion = Promotion(direction=candidate.direction, system=candidate.system, model=candidate.model)
+    workspace.record(candidate.direction.pair).append(promotion)
+    say(f"{name} has a new model: chrF++ {score:.1f} on dev, after {candidate.updates:,} updates.")
+
+
+def ranking(workspace: Workspace, direction: Direction) -> list[Run]:
+    """The models in use, best on dev first."""
+    scores = {score.model: score.chrf for score in workspace.record(direction.pair).read(DevScore)}
+    return sorted(in_use(workspace, direction).values(), key=lambda run: -scores.get(run.model, 0))
+
+
+def chosen(workspace: Workspace, direction: Direction, name: str | None) -> Run:
+    """The named system's model, or the best one."""
+    runs = {run.system: run for run in ranking(workspace, direction)}
+    if not runs:
+        raise UserError(f"There is no {direction} model yet. Train one with `tulkki train {direction}`.")
+    if name and name not in runs:
+        raise UserError(f"{direction} has no trained system {name!r}. {suggestion(name, list(runs))}")
+    return runs[name] if name else next(iter(runs.values()))

@@ -1,0 +1,18 @@
+description: Bidirectional GRU with additive attention (Bahdanau, Cho and Bengio 2015)
+beam: 5
+fairseq:
+  arch: attention_rnn
+  optimizer: shampoo
+  lr: 0.006
+  matrix_lr: 0.01
+  clip_norm: 1.0
+  label_smoothing: 0.1
+shape: [width]
+sizes:
+  columns: [pairs, vocabulary, updates, max_tokens, dropout, width]
+  rows:
+    - [     0,  1000,   600,  512, 0.3, 128]
+    - [  1500,  2000,  1500, 1024, 0.3, 256]
+    - [ 10000,  4000,  6000, 2048, 0.2, 256]
+    - [100000,  8000, 15000, 4096, 0.2, 512]
+    - [400000, 16000, 30000, 8192, 0.1, 512]

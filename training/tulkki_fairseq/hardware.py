@@ -1,0 +1,47 @@
+"""What this machine is best at: the number format, and how many threads to use."""
+
+import os
+import time
+
+import psutil
+import torch
+
+
+def precision() -> str:
+    """Without hardware for it, a 16-bit format is far slower than float32."""
+    if chosen := os.environ.get("TULKKI_PRECISION"):
+        return chosen
+    if torch.cuda.is_available():
+        generation = torch.cuda.get_device_capability()[0]
+        return "bfloat16" if generation >= 8 else "float16" if generation == 7 else "float32"
+    features = torch.cpu.get_capabilities()
+    return "bfloat16" if features.get("avx512_bf16") or features.get("amx_bf16") else "float32"
+
+
+class ThreadBudget:
+    """Uses only the cores that other processes leave free.
+
+    Threads wait for each other at every operation, so one that must share a core stalls them all.
+    """
+
+    INTERVAL = 2.0
+
+    def __init__(self) -> None:
+        self.most = torch.get_num_threads()
+        process = psutil.Process()
+        self.cores = process.cpu_affinity() if hasattr(process, "cpu_affinity") else range(psutil.cpu_count() or 1)
+        self.last = self._clocks()
+
+    def _clocks(self) -> tuple[float, float]:
+        """The time, and the processor time that others have used on our cores."""
+        times = psutil.cpu_times(percpu=True)
+        busy = sum(times[core].user + times[core].nice + times[core].system for core in self.cores)
+        return time.monotonic(), busy - time.process_time()
+
+    def adjust(self) -> None:
+        if time.monotonic() - self.last[0] >= self.INTERVAL:
+            (then, before), (now, after) = self.last, self._clocks()
+            self.last = now, after
+            # A third of a core in other hands already costs more than one more thread gains.
+            free = int(len(self.cores) - (after - before) / (now - then) + 0.33)
+            torch.set_num_threads(max(1, min(self.most, free)))

@@ -1,0 +1,37 @@
+"""The small parts that every architecture shares."""
+
+from functools import cache
+
+import torch
+from torch import Tensor, nn
+
+POOL = 1 << 22
+
+
+def compute_dtype(x: Tensor) -> torch.dtype:
+    device = x.device.type
+    return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else x.dtype
+
+
+def shared_embedding(pieces: int, width: int) -> nn.Embedding:
+    """One table for the source, the target and the output layer."""
+    embedding = nn.Embedding(pieces, width)
+    nn.init.normal_(embedding.weight, std=width**-0.5)
+    embedding.weight.param_group = "embedding"  # type: ignore[attr-defined]
+    return embedding
+
+
+@cache
+def _masks(rate: float, dtype: torch.dtype) -> Tensor:
+    kept = torch.rand(POOL, generator=torch.Generator().manual_seed(0)) >= rate
+    return (kept / (1 - rate)).to(dtype)
+
+
+class Dropout(nn.Dropout):
+    """On a CPU, drawing a mask costs as much as a matrix product. A random slice of one long mask is free."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.p and x.is_cpu and x.numel() < POOL // 2):
+            return super().forward(x)
+        start = int(torch.randint(POOL - x.numel(), ()))
+        return x * _masks(self.p, x.dtype)[start : start + x.numel()].view(x.shape)

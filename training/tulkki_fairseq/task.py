@@ -1,0 +1,66 @@
+"""The fairseq task: one vocabulary for both sides, and each step in the precision that suits the device."""
+
+import json
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from fairseq import options
+from fairseq.data import Dictionary
+from fairseq.dataclass import FairseqDataclass
+from fairseq.dataclass.utils import convert_namespace_to_omegaconf
+from fairseq.tasks import FairseqTask, register_task
+
+
+@dataclass
+class TaskConfig(FairseqDataclass):
+    pieces: str = "pieces.json"
+    precision: str = "float32"
+
+
+@register_task("tulkki", dataclass=TaskConfig)
+class Task(FairseqTask):
+    def __init__(self, cfg: TaskConfig) -> None:
+        super().__init__(cfg)
+        self.dtype = getattr(torch, cfg.precision)
+        self.dictionary = Dictionary()
+        for piece in json.loads(Path(cfg.pieces).read_bytes()):
+            self.dictionary.add_symbol(piece)
+
+    @property
+    def source_dictionary(self) -> Dictionary:
+        return self.dictionary
+
+    target_dictionary = source_dictionary
+
+    def autocast(self, sample: dict[str, Any]) -> AbstractContextManager[Any]:
+        return torch.autocast(sample["target"].device.type, self.dtype, enabled=self.dtype != torch.float32)
+
+    def train_step(
+        self, sample: dict[str, Any], model: Any, criterion: Any, optimizer: Any, update_num: int, ignore_grad: bool
+    ) -> Any:
+        with self.autocast(sample):
+            loss, tokens, statistics = criterion(model, sample)
+        optimizer.backward(loss * 0 if ignore_grad else loss)
+        return loss, tokens, statistics
+
+    def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
+        with self.autocast(sample):
+            return criterion(model, sample)
+
+    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
+        criterion.reduce_metrics(logging_outputs)
+
+
+def configure(folder: Path, **more: object) -> Any:
+    """fairseq's settings for the model in a folder. `model.json` holds them as its command line would take them."""
+    given = json.loads((folder / "model.json").read_bytes())["fairseq"]
+    given |= {"task": "tulkki", "criterion": "fused_cross_entropy", "pieces": folder / "pieces.json", **more}
+    arguments = [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for name, value in given.items()
+        if value is not False
+    ]
+    return convert_namespace_to_omegaconf(options.parse_args_and_arch(options.get_training_parser(), arguments))

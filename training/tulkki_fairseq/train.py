@@ -1,0 +1,175 @@
+"""`python -m tulkki_fairseq.train JOB.json`: trains one model with fairseq's Trainer, and reports on stdout."""
+
+import json
+import os
+import sys
+import threading
+import time
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq import tasks, utils
+from fairseq.distributed import utils as distributed
+from fairseq.trainer import Trainer
+
+from tulkki_fairseq import hardware, weights
+from tulkki_fairseq.batches import Numbers, Pairs
+from tulkki_fairseq.convert import convert
+from tulkki_fairseq.progress import Progress
+from tulkki_fairseq.task import configure
+from tulkki_fairseq.transformer import Transformer
+
+SAVE_EVERY_SECONDS = 30
+
+
+class Training:
+    def __init__(self, cfg: Any, job: dict[str, Any]) -> None:
+        self.job, self.checkpoint = job, Path(job["scratch"], "checkpoint.pt")
+        self.seed, self.batch_tokens = cfg.common.seed, cfg.dataset.max_tokens
+        utils.set_torch_seed(self.seed)
+        task = tasks.setup_task(cfg.task)
+        self.model = task.build_model(cfg.model)
+        if job["parent"]:
+            weights.load(self.model, Path(job["parent"]), Path(job["data"], "mapping.npz"))
+        self.trainer = Trainer(cfg, task, self.model, task.build_criterion(cfg.criterion))
+        self.rank, self.ranks = self.trainer.data_parallel_rank, self.trainer.data_parallel_world_size
+        self.pairs, self.dev = (Pairs.load(Path(job["data"], f"{split}.npz")) for split in ("train", "dev"))
+        self.trainer.reset_dummy_batch(self.pairs.sample(np.arange(1)))
+        self.progress = Progress(job["updates"], job["seconds"], job["stop_early"])
+        self.best: dict[str, torch.Tensor] = {}
+        self.passes = 1  # a batch is split into as many as the device's memory needs
+        if self.checkpoint.exists():
+            self.resume()
+
+    def run(self) -> None:
+        progress, threads = self.progress, hardware.ThreadBudget()
+        epoch = len(self.pairs.cut(np.arange(len(self.pairs.weights)), self.batch_tokens))
+        batches = islice(self.pairs.stream(self.batch_tokens, self.seed, self.model.pads), progress.updates, None)
+        started, saved = time.monotonic() - progress.seconds, progress.seconds
+        while not progress.finished:
+            threads.adjust()
+            self.update(next(batches))
+            progress.seconds = self.agreed(time.monotonic() - started)
+            if progress.check_due(epoch) and progress.checked(*self.validate()):
+                self.best = {name: value.to("cpu", copy=True) for name, value in self.model.state_dict().items()}
+            if self.rank == 0:
+                if progress.seconds - saved >= min(SAVE_EVERY_SECONDS, 2 + saved) and not progress.finished:
+                    self.save()
+                    saved = progress.seconds
+                report = {"done": progress.spent() / progress.horizon, "updates": progress.updates}
+                report["seconds"] = progress.seconds
+                print(json.dumps(progress.last_check | report), flush=True)
+        if self.rank == 0:
+            self.export()
+
+    def agreed(self, seconds: float) -> float:
+        """All processes follow the first one's clock, or their rates and then their weights would drift apart."""
+        if self.ranks == 1:
+            return seconds
+        clock = torch.tensor(seconds, device=self.trainer.device)
+        torch.distributed.broadcast(clock, 0)
+        return float(clock)
+
+    def update(self, rows: Numbers) -> None:
+        self.trainer.lr_scheduler.spend(self.progress.spent(ahead=0.5) / self.progress.horizon)
+        mine = rows[self.rank :: self.ranks]
+        while True:
+            parts = np.array_split(mine, max(1, min(self.passes, len(mine))))
+            try:
+                result = self.trainer.train_step([self.pairs.sample(part) for part in parts], raise_oom=True)
+                break
+            except torch.OutOfMemoryError:
+                if self.passes >= len(mine):
+                    raise
+                self.passes *= 2
+        self.progress.updates += 1
+        self.progress.tokens += int(self.pairs.target.lengths[rows].sum())
+        # There is no result when float16 overflows and fairseq skips the batch.
+        self.progress.loss_since_check += result["loss"] if result else 0
+
+    def validate(self) -> tuple[float, float]:
+        batches = self.dev.cut(self.dev.by_length(np.arange(len(self.dev.weights))), self.batch_tokens)
+        results = [self.trainer.valid_step(self.dev.sample(rows[self.rank :: self.ranks])) for rows in batches]
+        loss, correct, tokens = (sum(each[name] for each in results) for name in ("loss", "correct", "sample_size"))
+        return float(loss / tokens), float(correct / tokens)
+
+    def save(self) -> None:
+        # fairseq's own checkpoints hold pickled objects, and a failed write is retried into the same file.
+        state = {
+            "model": self.model.state_dict(),
+            "optimizer": self.trainer.optimizer.state_dict(),
+            "best": self.best,
+            "progress": asdict(self.progress),
+        }
+        draft = self.checkpoint.with_suffix(".draft")
+        with draft.open("wb") as file:
+            torch.save(state, file)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self.checkpoint)
+
+    def resume(self) -> None:
+        state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+        self.model.load_state_dict(state["model"])
+        self.trainer.optimizer.load_state_dict(state["optimizer"])
+        self.best, self.progress = state["best"], Progress(**state["progress"])
+        self.trainer.set_num_updates(self.progress.updates)
+        if self.rank == 0:
+            print(json.dumps({"resumed": self.progress.updates}), flush=True)
+
+    def export(self) -> None:
+        out, progress = Path(self.job["out"]), self.progress
+        self.model.cpu().load_state_dict(self.best)
+        weights.save(self.model, out)
+        if isinstance(self.model, Transformer):
+            convert(self.model, self.trainer.task.dictionary.symbols, out / "ctranslate2")
+        summary = {
+            "updates": progress.updates,
+            "train_seconds": progress.seconds,
+            "tokens_per_second": progress.tokens / progress.seconds,
+            "parameters": sum(parameter.numel() for parameter in self.model.parameters()),
+        }
+        (out / "training.json").write_text(json.dumps(summary))
+        (out / "curve.json").write_text(json.dumps(progress.curve))
+
+
+def _run(cfg: Any, job: dict[str, Any]) -> None:
+    Training(cfg, job).run()
+
+
+def main(job: dict[str, Any]) -> None:
+    gpus, precision = torch.cuda.device_count(), hardware.precision()
+    processes = int(os.environ.get("TULKKI_PROCESSES", max(1, gpus)))
+    meeting = Path(job["scratch"], "meeting")
+    meeting.unlink(missing_ok=True)
+    cfg = configure(
+        Path(job["out"]),
+        seed=job["seed"],
+        precision=precision,
+        amp=precision == "float16",
+        lr_scheduler="budget",
+        distributed_world_size=processes,
+        distributed_backend="nccl" if gpus else "gloo",
+        distributed_init_method=f"file://{meeting}",
+        ddp_backend="legacy_ddp",
+    )
+    if processes == 1:
+        _run(cfg, job)
+    else:
+        cfg.distributed_training.distributed_rank = None
+        torch.multiprocessing.spawn(distributed.distributed_main, (_run, cfg, {"job": job}), processes)  # type: ignore
+
+
+def _exit_with_parent() -> None:
+    # The parent holds the other end of stdin, so this read ends when the parent does, even by kill -9.
+    os.read(0, 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    main(json.loads(Path(sys.argv[1]).read_bytes()))

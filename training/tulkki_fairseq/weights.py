@@ -1,0 +1,31 @@
+"""A model's weights on disk: plain arrays, so that loading a model can never run code."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+
+def save(model: Any, folder: Path) -> None:
+    arrays: dict[str, Any] = {name: value.detach().cpu().numpy() for name, value in model.named_parameters()}
+    np.savez(folder / "weights.npz", **arrays)
+
+
+@torch.no_grad()
+def load(model: Any, folder: Path, mapping: Path | None = None) -> None:
+    """With a mapping, each embedding starts as a weighted sum of the stored ones: this is how a child starts."""
+    with np.load(folder / "weights.npz", allow_pickle=False) as stored:
+        for name, parameter in model.named_parameters():
+            value = torch.from_numpy(stored[name])
+            parameter.copy_(_mapped(value, mapping) if mapping and parameter is model.embedding.weight else value)
+
+
+def _mapped(table: torch.Tensor, mapping: Path) -> torch.Tensor:
+    with np.load(mapping) as file:
+        child, parent, share = (torch.from_numpy(file[name]) for name in ("child", "parent", "share"))
+    pieces = int(child.max()) + 1
+    vectors = table.new_zeros(pieces, table.shape[1]).index_add_(0, child, table[parent] * share[:, None])
+    # A mean is shorter than its parts, so it gets their mean length back.
+    lengths = table.new_zeros(pieces).index_add_(0, child, table[parent].norm(dim=1) * share)
+    return torch.nn.functional.normalize(vectors) * lengths[:, None]
