@@ -28,11 +28,12 @@ def build(
     relearn: Annotated[
         bool, typer.Option("--relearn", help="Train language identification again, on today's workspace.")
     ] = False,
+    accept: Annotated[bool, typer.Option("--accept", help="Take a version that is held back for shrinking.")] = False,
 ) -> None:
     """Fetch, clean and split corpora, and say what each filter dropped."""
     from tulkki.corpus import build as building
     from tulkki.corpus.summary import Summary
-    from tulkki.corpus.versions import current
+    from tulkki.corpus.versions import current, is_held_back
     from tulkki.errors import UserError
     from tulkki.languages import Pair
     from tulkki.progress import say
@@ -55,12 +56,15 @@ def build(
     for pair in chosen:
         try:
             last = current(workspace, pair)
-            corpus = building.build(workspace, pair, relearn=relearn)
+            corpus = building.build(workspace, pair, relearn=relearn, accept=accept)
         except (UserError, OSError) as error:
             say(f"{pair}: {error}")
             failed = True
             continue
         if last and last.files == corpus.files:
+            if is_held_back(workspace, pair):
+                failed = True
+                continue
             print(f"{pair}: up to date, version {corpus.version}, {corpus.train_pairs:,} training pairs")
         else:
             print(*Summary.load(corpus.folder(workspace)).lines(), sep="\n")

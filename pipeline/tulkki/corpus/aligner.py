@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +15,9 @@ from numpy.typing import NDArray
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
-ITERATIONS = 3
-DIAGONAL = 1.5  # how much a link prefers the same place in both sentences
+DIAGONAL = 3.0  # how much a link prefers the same place in both sentences
 UNALIGNED = 1e-3  # the weight of having no counterpart
+RARE = 10  # added to frequencies, so that a rare word does not claim all that stands beside it
 
 
 @dataclass(frozen=True)
@@ -69,17 +68,16 @@ class Links:
 class Alignment:
     """How often each source word is expected to translate each target word."""
 
-    def __init__(self, source: Sentences, target: Sentences, iterations: int = ITERATIONS) -> None:
+    def __init__(self, source: Sentences, target: Sentences, iterations: int = 3) -> None:
         self.links = links = Links(source, target)
         # A cell is two words that share a pair somewhere.
         self.words, self.cells = _distinct(links.words)
         self.source, self.target = self.words >> 32, self.words & 0xFFFFFFFF
         # Starting from how much two words keep together saves the first rounds of a uniform start.
-        together = np.bincount(self.cells, links.nearness, len(self.words))
-        self.counts = together
-        frequency = np.bincount(source.ids)[self.source] + np.bincount(target.ids)[self.target]
+        self.counts = np.bincount(self.cells, links.nearness, len(self.words))
+        frequency = np.bincount(source.ids)[self.source] + np.bincount(target.ids)[self.target] + RARE
         for _ in range(iterations):
-            weight = (self.counts / (frequency + 1))[self.cells] * links.nearness
+            weight = (self.counts / frequency)[self.cells] * links.nearness
             forward = np.bincount(links.target, weight, len(target.ids)) + UNALIGNED
             backward = np.bincount(links.source, weight, len(source.ids)) + UNALIGNED
             # The product of the two directions' posteriors.
@@ -91,20 +89,6 @@ class Alignment:
         distinct, places = _distinct(words)
         cells = np.searchsorted(self.words, distinct).clip(max=len(self.words) - 1)
         return np.where(self.words[cells] == distinct, cells, -1)[places]
-
-
-class Table(NamedTuple):
-    """P(target | source), for the words that share a pair. Sorted by source."""
-
-    source: Ints
-    target: Ints
-    probability: Floats
-
-
-def translation_table(source: Sequence[Sequence[int]], target: Sequence[Sequence[int]], iterations: int = 5) -> Table:
-    aligned = Alignment(Sentences.of(source), Sentences.of(target), iterations)
-    counts = aligned.counts + 1e-12
-    return Table(aligned.source, aligned.target, counts / np.bincount(aligned.source, counts)[aligned.source])
 
 
 def _ranges(starts: Ints, lengths: Ints) -> Ints:

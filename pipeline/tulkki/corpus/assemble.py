@@ -34,7 +34,7 @@ def assemble(workspace: Workspace, pair: Pair, settings: PairFile, last: Corpus 
     version = fingerprint([cleaning, held_out_inputs])[:10]
     if last and last.version == version and last.folder(workspace).is_dir():
         return last
-    why = versions.differences(last.text_inputs | last.held_out_inputs, text_inputs | held_out_inputs) if last else []
+    why = versions.differences(last.inputs, text_inputs | held_out_inputs) if last else []
     before = last.folder(workspace) if last else None
 
     def publish(job: Job) -> None:

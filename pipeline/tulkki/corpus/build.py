@@ -2,34 +2,63 @@
 
 from tulkki.corpus import sources, versions
 from tulkki.corpus.fetch import RefreshFailed
-from tulkki.corpus.versions import Corpus
+from tulkki.corpus.summary import Summary
+from tulkki.corpus.versions import HELD_BACK, Corpus, HeldBack
 from tulkki.errors import UserError
 from tulkki.languages import Pair
 from tulkki.progress import say
 from tulkki.settings.files import PairFile
 from tulkki.workspace import Workspace
 
+# A version that loses more than this share of the training pairs, and more than a handful, waits to be accepted.
+MAX_LOSS, HANDFUL = 0.25, 20
 
-def build(workspace: Workspace, pair: Pair, refresh: bool = False, relearn: bool = False) -> Corpus:
-    """The pair's current corpus, made first if anything that it comes from has changed.
+
+def build(
+    workspace: Workspace, pair: Pair, refresh: bool = False, relearn: bool = False, accept: bool = False
+) -> Corpus:
+    """The version that serves, made first if anything that it comes from has changed.
 
     `relearn` trains the language model again on today's workspace, in place of the pinned one.
-    Where a refresh fails, the corpus is built from the last good copy, and the failure is raised after that.
+    A version that shrinks sharply is held back, with a notice, unless `accept` is given.
+    With `refresh`, that and a failed download are raised, once all that can be built has been.
     """
     workspace.pair_file(pair)
     with workspace.lock(f"corpus-{pair}", f"Waiting for another process that is building {pair}."):
         settings = workspace.pair_file(pair)
         failures = fetch(workspace, pair, settings, refresh)
-        corpus = last = versions.current(workspace, pair)
-        if corpus is None or relearn or versions.staleness(workspace, pair):
+        corpus, stale = versions.current(workspace, pair), versions.staleness(workspace, pair)
+        held = stale if stale and stale.startswith(HELD_BACK) and not (accept or relearn) else None
+        if corpus is None or relearn or (stale and not held):
             from tulkki.corpus.assemble import assemble
 
-            corpus = assemble(workspace, pair, settings, last, relearn)
-            if last is None or corpus.files != last.files:
-                workspace.record(pair).append(corpus)
+            new = assemble(workspace, pair, settings, corpus, relearn)
+            if corpus and not accept and (held := _sharp_loss(workspace, pair, corpus, new)):
+                workspace.record(pair).append(HeldBack(after=corpus.files, inputs=new.inputs, message=held))
+            elif corpus is None or new.files != corpus.files:
+                workspace.record(pair).append(corpus := new)
+    notices = [f"{pair} is {held}"] if held else []
     if failures:
-        raise RefreshFailed("\n".join(failures))
+        raise RefreshFailed("\n".join(failures + notices))
+    for notice in notices:
+        if refresh:
+            raise UserError(notice)
+        say(notice)
     return corpus
+
+
+def _sharp_loss(workspace: Workspace, pair: Pair, last: Corpus, new: Corpus) -> str | None:
+    why = ", ".join(versions.differences(last.inputs, new.inputs))
+    if not why or not last.folder(workspace).is_dir():
+        return None
+    before, after = (Summary.load(each.folder(workspace)).usable for each in (last, new))
+    if before - after <= max(MAX_LOSS * before, HANDFUL):
+        return None
+    report = new.folder(workspace).relative_to(workspace.root) / "report.html"
+    return (
+        f"{HELD_BACK}: it would shrink from {before:,} to {after:,} pairs ({why}), "
+        f"so version {last.version} keeps serving. See {report}, and mend the cause or run `tulkki build {pair} --accept`."
+    )
 
 
 def fetch(workspace: Workspace, pair: Pair, settings: PairFile, refresh: bool = False) -> list[str]:
@@ -53,5 +82,6 @@ def latest(workspace: Workspace, pair: Pair) -> Corpus:
     if corpus is None or not corpus.folder(workspace).is_dir():
         return build(workspace, pair)
     if stale := versions.staleness(workspace, pair):
-        say(f"{pair} is out of date: {stale.rstrip('.')}. This is its last version; `tulkki build` makes the next.")
+        old = f"out of date: {stale.rstrip('.')}. This is its last version; `tulkki build` makes the next."
+        say(f"{pair} is {stale if stale.startswith(HELD_BACK) else old}")
     return corpus

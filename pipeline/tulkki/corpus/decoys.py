@@ -7,7 +7,7 @@ from tulkki.corpus.aligner import Floats, Ints
 
 # Keeping a bad pair is taken to do as much harm as dropping this many good ones.
 HARM = 4.0
-MIN_ODDS = 1.0
+MIN_ODDS = 1.0  # in logs: however noisy the corpus, a pair goes only if it is clearly more like the decoys
 SAMPLE = 8000
 
 
@@ -29,7 +29,9 @@ def suspects(real: Floats, decoy: Floats) -> NDArray[np.bool_]:
     # The corpus's own noise blurs the first fit, so the second goes without it.
     weights = _regression(sample[sample @ weights <= max(np.quantile(decoy @ weights, 0.25), 0)], decoy)
     scores = real @ weights
-    return scores > _threshold(np.sort(scores), np.sort(decoy @ weights))
+    # Hardly a good pair scores above the decoys' median, and half of the noise does: that tells how much there is.
+    noise = min((2 * np.count_nonzero(scores > np.median(decoy @ weights)) + 1) / len(scores), 0.5)
+    return scores > max(np.log((1 - noise) / (noise * HARM)), MIN_ODDS)
 
 
 def _regression(real: Floats, decoy: Floats) -> Floats:
@@ -43,14 +45,3 @@ def _regression(real: Floats, decoy: Floats) -> Floats:
         curvature = (features.T * (share * predicted * (1 - predicted))) @ features + 0.3 * np.eye(len(weights))
         weights -= np.linalg.solve(curvature, features.T @ (share * (predicted - labels)) + 0.3 * weights)
     return weights
-
-
-def _threshold(real: Floats, decoy: Floats) -> float:
-    # Hardly a good pair scores above the decoys' median, and half of the noise does: that tells how much there is.
-    noise = 2 * np.count_nonzero(real > np.median(decoy))
-    cuts = decoy[decoy >= MIN_ODDS]
-    if not len(cuts):
-        return np.inf
-    caught = noise * np.arange(len(cuts), 0, -1) / len(decoy)
-    dropped = len(real) - np.searchsorted(real, cuts, "right")
-    return float(cuts[np.argmax(HARM * caught - (dropped - caught))])

@@ -9,7 +9,8 @@ from collections.abc import Callable
 
 import polars as pl
 
-from tulkki.corpus.text import PLACEHOLDER, UNSPACED
+from tulkki.corpus.patterns import PLACEHOLDER
+from tulkki.corpus.text import UNSPACED
 
 SIDES = ("first", "second")
 MAX_CHARACTERS = 1500

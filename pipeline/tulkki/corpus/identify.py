@@ -20,8 +20,7 @@ from tulkki.corpus.spelling import Rules
 from tulkki.corpus.text import masked, words
 from tulkki.languages import Pair, language_name
 
-MIN_LETTERS = 12
-CONFIDENCE = 0.9
+MIN_LETTERS = 8
 # A language that so much of a side seems to be in is one that the model cannot tell from it.
 MAX_SHARE = 0.5
 _EAST_ASIAN = {"HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "HANGUL", "IDEOGRAPHIC", "HALFWIDTH"}
@@ -129,9 +128,9 @@ def _by_letters(view: pl.DataFrame, rules: Rules) -> Iterator[tuple[int, str]]:
 def _by_model(view: pl.DataFrame, language: str, model: LanguageModel) -> dict[int, str]:
     found: dict[int, str] = {}
     for chunk in view.filter(pl.col("words").str.len_chars() >= MIN_LETTERS).iter_slices(CHUNK):
-        doubted = chunk.filter(model.predict(chunk["words"], 0.6).fill_null(language) != language)
-        doubted = _without_names(doubted)
-        verdicts = zip(doubted["row"], model.predict(doubted["words"], CONFIDENCE), strict=True)
-        found |= {row: code for row, code in verdicts if code not in (None, language)}
+        doubted = _without_names(chunk.filter(model.doubts(chunk["words"], language)))
+        for row, sentence in doubted.select("row", "words").iter_rows():
+            if code := model.other_language(sentence, language):
+                found[row] = code
     confused = {code for code, count in Counter(found.values()).items() if count > max(MAX_SHARE * view.height, 20)}
     return {row: code for row, code in found.items() if code not in confused}

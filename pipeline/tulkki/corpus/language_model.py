@@ -1,6 +1,7 @@
 """The fastText model that identifies languages: one trained on the workspace's own text, or a pretrained one."""
 
 import json
+import math
 import os
 import random
 import subprocess
@@ -14,9 +15,13 @@ from tulkki.errors import UserError
 from tulkki.languages import base_code
 
 FILE = "model.bin"
-SAMPLE = 4000  # lines of each language
+SAMPLE = 6000  # lines of each language
 MIN_LINES = 50  # a language with fewer is not learned
-SETTINGS = {"dim": 8, "minn": 2, "maxn": 4, "bucket": 50_000, "minCount": 1, "epoch": 2, "lr": 0.5}
+# A small model and one gentle pass: the text holds the very noise that is sought, and must not be learned by heart.
+SETTINGS = {"dim": 8, "minn": 2, "maxn": 3, "bucket": 50_000, "minCount": 20, "epoch": 1, "lr": 0.3}
+# Log odds that another language needs, in a line of USUAL_LETTERS. Pretrained models are far surer of themselves.
+ODDS, PRETRAINED_ODDS = 1.0, 5.0
+USUAL_LETTERS = 16
 # Training repeats only on one thread, and there fastText 0.9.3 leaves most of its matrix as it found it in memory,
 # which can end in NaN. So it runs in a new process, whose memory is zeros.
 _TRAIN = (
@@ -27,7 +32,8 @@ _ZEROED = {"MALLOC_PERTURB_": "255", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class LanguageModel:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, odds: float = ODDS) -> None:
+        self._odds = odds
         try:
             self._model = fasttext.load_model(str(path))
         except ValueError as error:
@@ -37,10 +43,21 @@ class LanguageModel:
         self._codes = {label: base_code(label.removeprefix("__label__")) for label in self._model.get_labels()}
         self.languages = set(filter(None, self._codes.values()))
 
-    def predict(self, words: pl.Series, confidence: float) -> pl.Series:
-        """The language of each line, or null where the model is less sure than this."""
-        labels, _ = self._model.predict(words.to_list(), threshold=confidence)
-        return pl.Series([self._codes[each[0]] if each else None for each in labels], dtype=pl.String)
+    def doubts(self, words: pl.Series, language: str) -> pl.Series:
+        """Which lines seem more like another language. This is the quick look, for every line."""
+        labels, _ = self._model.predict(words.to_list())
+        return pl.Series([bool(each) and self._codes[each[0]] != language for each in labels], dtype=pl.Boolean)
+
+    def other_language(self, words: str, language: str) -> str | None:
+        """The language that a line is confidently in, if it is not this one."""
+        (labels,), (chances,) = self._model.predict([words], k=20)
+        codes = [self._codes[label] for label in labels]
+        if not codes or codes[0] == language:
+            return None
+        own = chances[codes.index(language)] if language in codes else chances[-1]
+        # fastText averages over a line, so it is as sure of one word as of ten. Ten are better evidence.
+        evidence = math.log(chances[0] / own) * math.sqrt(min(len(words), 100) / USUAL_LETTERS)
+        return codes[0] if evidence > self._odds and chances[0] > 0.5 else None
 
 
 def train(samples: dict[str, pl.Series], folder: Path, scratch: Path) -> None:

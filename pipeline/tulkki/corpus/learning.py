@@ -38,7 +38,7 @@ class Choice:
     def load(self, table: pl.DataFrame) -> LanguageModel | None:
         """`table` is the pair's own text. None where the workspace has too little to learn two languages from."""
         if self.named:
-            return LanguageModel(_pretrained(self.workspace, self.named))
+            return LanguageModel(_pretrained(self.workspace, self.named), language_model.PRETRAINED_ODDS)
         folder = self.workspace.kept.root / str(self.name)
         if not folder.is_dir():
             self.workspace.kept.ensure("languages", VERSION, self.inputs, lambda job: self._learn(job, table))
@@ -46,7 +46,7 @@ class Choice:
 
     def _learn(self, job: Job, table: pl.DataFrame) -> None:
         own = table.select("first_words", "second_words", "reason").filter(pl.col("reason").is_null())
-        found = [(self.pair, own.gather_every(own.height // (2 * SAMPLE) + 1))]
+        found = [(self.pair, own.gather_every(own.height // SAMPLE + 1))]
         for pair, source, key in self.others:
             # A pair that is broken fails its own build, and no other.
             with suppress(UserError, OSError):
@@ -73,7 +73,7 @@ def _sample(workspace: Workspace, pair: Pair, source: Source, key: str) -> pl.Da
 
     def make(job: Job) -> None:
         raw = sources.read(sources.fetch(workspace, pair, source), pair, source)
-        raw = raw.gather_every(raw.height // (2 * SAMPLE) + 1)
+        raw = raw.gather_every(raw.height // SAMPLE + 1)
         sample = pl.DataFrame(
             text.words(text.masked(pl.Series(f"{side}_words", normalise(raw[side].to_list(), code, each), pl.String)))
             for side, code, each in zip(SIDES, pair, rules, strict=True)

@@ -9,6 +9,7 @@ from tulkki.corpus.clean import REASON
 from tulkki.corpus.filters import SIDES
 from tulkki.corpus.keys import sentence_keys
 from tulkki.corpus.spelling import Rules
+from tulkki.corpus.summary import OVER_LIMIT
 from tulkki.corpus.versions import CARVED, TestInfo
 from tulkki.errors import UserError
 from tulkki.languages import Pair
@@ -90,9 +91,7 @@ class Split:
                 # By key, so that the choice is spread over the source, and mostly holds when the source grows.
                 lot = pl.when(pl.col("action").is_null()).then(pl.col("first_key") ^ pl.col("second_key")).otherwise(0)
                 place = pl.when(REASON.is_null() & (pl.col("source") == label)).then(lot).rank("ordinal")
-                table = table.with_columns(
-                    REASON.fill_null(pl.when(place > source.max_pairs).then(pl.lit("max_pairs")))
-                )
+                table = table.with_columns(REASON.fill_null(pl.when(place > source.max_pairs).then(pl.lit(OVER_LIMIT))))
         return table
 
     def write(self, table: pl.DataFrame, folder: Path) -> None:

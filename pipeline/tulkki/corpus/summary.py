@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 FILE = "summary.json"
+OVER_LIMIT = "max_pairs"  # the reason of a pair beyond its source's limit
 
 
 class SourceSummary(BaseModel, defer_build=True):
@@ -42,6 +43,11 @@ class Summary(BaseModel, defer_build=True):
         """The commonest first."""
         names = sorted({reason for source in self.sources for reason in source.dropped})
         return sorted(names, key=lambda name: -sum(source.dropped.get(name, 0) for source in self.sources))
+
+    @property
+    def usable(self) -> int:
+        """Training pairs, with those that the user's own `max_pairs` leaves out."""
+        return sum(source.kept + source.dropped.get(OVER_LIMIT, 0) for source in self.sources)
 
     def lines(self) -> list[str]:
         kept = sum(source.kept for source in self.sources)

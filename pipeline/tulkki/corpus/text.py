@@ -2,16 +2,12 @@
 
 import polars as pl
 
-# %s, %2$d, %(name)s, {0}, { $title }, ${name} and {{ name }}.
-PLACEHOLDER = (
-    r"%(?:\(\w+\)|\d\$)?[-'#]?\d*(?:\.\d+)?(?:ll?|z)?[sdiufS@]"
-    r"|\$?\{\{? ?[$-]?[\w.:!-]{0,40} ?\}\}?"
-)
+from tulkki.corpus.patterns import ADDRESS, PLACEHOLDER
+
 _TAG = r"</?[A-Za-z][\w:-]*(?: [^<>]*=[^<>]*)? ?/?>"
-_ADDRESS = r"(?:[a-z]{3,6}://|www\.)[!-~]+|[A-Za-z0-9._-]+@[A-Za-z0-9-]+\.[A-Za-z0-9.-]+"
 _SHORTCUT = r"(?i-u:\b(?:(?:ctrl|control|alt|shift|cmd|meta|super) ?\+ ?)+[a-z0-9]*)"
 _DATE_FORMAT = r"%[-_]?[A-Za-z](?-u:\b)"
-_MASKED = "|".join((PLACEHOLDER, _TAG, _ADDRESS, _SHORTCUT, _DATE_FORMAT))
+_MASKED = "|".join((PLACEHOLDER, _TAG, ADDRESS, _SHORTCUT, _DATE_FORMAT))
 # Scripts that put no space between words.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 

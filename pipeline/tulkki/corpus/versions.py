@@ -16,6 +16,7 @@ from tulkki.workspace import Workspace
 
 # Raise it when the same sources and settings would give another corpus.
 VERSION = 1
+HELD_BACK = "held back"  # how `staleness` begins, for a version that waits to be accepted
 CARVED = "carved"  # the name of a carved test set
 TABLES = ("tsv", "csv", "xlsx", "ods")
 
@@ -42,8 +43,21 @@ class Corpus(Event, frozen=True):
     held_out_inputs: dict[str, str]
     language_model: str | None  # a kept folder's name; None where a setting names the model, or there is no text
 
+    @property
+    def inputs(self) -> dict[str, str]:
+        return self.text_inputs | self.held_out_inputs
+
     def folder(self, workspace: Workspace) -> Path:
         return workspace.kept.root / self.files
+
+
+class HeldBack(Event, frozen=True):
+    """A version that is much smaller than the one before it, and waits for a user to accept it."""
+
+    kind: ClassVar[str] = "corpus held back"
+    after: str  # the files of the version that keeps serving
+    inputs: dict[str, str]
+    message: str
 
 
 def current(workspace: Workspace, pair: Pair) -> Corpus | None:
@@ -63,7 +77,14 @@ def staleness(workspace: Workspace, pair: Pair) -> str | None:
         now = text_inputs(workspace, pair, settings) | held_out_inputs(workspace, pair, settings)
     except UserError as error:
         return str(error)
-    return ", ".join(differences(corpus.text_inputs | corpus.held_out_inputs, now)) or None
+    for held in workspace.record(pair).read(HeldBack)[-1:]:
+        if held.after == corpus.files and held.inputs == now:
+            return held.message
+    return ", ".join(differences(corpus.inputs, now)) or None
+
+
+def is_held_back(workspace: Workspace, pair: Pair) -> bool:
+    return (staleness(workspace, pair) or "").startswith(HELD_BACK)
 
 
 def differences(old: dict[str, str], new: dict[str, str]) -> list[str]:

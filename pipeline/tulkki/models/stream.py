@@ -9,8 +9,7 @@ from typing import BinaryIO
 import regex
 import webencodings
 
-from tulkki.corpus.text import _ADDRESS as ADDRESS
-from tulkki.corpus.text import PLACEHOLDER
+from tulkki.corpus.patterns import ADDRESS, PLACEHOLDER
 from tulkki.errors import UserError
 from tulkki.models.translate import CHUNK, translate
 from tulkki.progress import say
