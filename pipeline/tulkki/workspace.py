@@ -35,6 +35,7 @@ class Workspace:
         # Both are stores. The cache can be deleted at any time; `kept` holds what the record names.
         self.cache = Store(self.root / "cache")
         self.kept = Store(self.root / "record" / "files")
+        self.locks = self.cache.root / ".locks"
 
     @staticmethod
     def create(root: Path) -> "Workspace":
@@ -91,4 +92,4 @@ class Workspace:
         return Record(self.root / "record" / f"{pair}.jsonl")
 
     def lock(self, name: str, waiting: str = "") -> AbstractContextManager[int]:
-        return locked(self.cache.root / ".locks" / name, waiting)
+        return locked(self.locks / name, waiting)

@@ -8,24 +8,19 @@ import sys
 from pathlib import Path
 
 import torch
-from fairseq import tasks
 from fairseq.sequence_generator import SequenceGenerator
 from torch.nn.utils.rnn import pad_sequence
 
 from tulkki_fairseq import weights
 from tulkki_fairseq.batches import EOS, PAD
 from tulkki_fairseq.hardware import ThreadBudget
-from tulkki_fairseq.task import configure
 
 
 def main(folder: Path) -> None:
-    cfg = configure(folder)
-    task = tasks.setup_task(cfg.task)
-    model = task.build_model(cfg.model)
-    weights.load(model, folder)
+    model, pieces = weights.restore(folder)
     device = "cuda" if torch.cuda.is_available() else "cpu"
     model.to(device).eval()
-    pieces, threads = task.dictionary, ThreadBudget()
+    threads = ThreadBudget()
     for request in map(json.loads, sys.stdin):
         threads.adjust()
         generator = SequenceGenerator(

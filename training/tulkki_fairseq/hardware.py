@@ -1,10 +1,14 @@
-"""What this machine is best at: the number format, and how many threads to use."""
+"""What this machine is best at: the number format, the matrix library, and how many threads to use."""
 
 import os
 import time
+import warnings
 
 import psutil
 import torch
+from torch import Tensor
+
+_KERNELS = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
 
 
 def precision() -> str:
@@ -16,6 +20,21 @@ def precision() -> str:
         return "bfloat16" if generation >= 8 else "float16" if generation == 7 else "float32"
     features = torch.cpu.get_capabilities()
     return "bfloat16" if features.get("avx512_bf16") or features.get("amx_bf16") else "float32"
+
+
+def tune_float32() -> None:
+    """torch multiplies float32 matrices with MKL, which on AMD's processors is half as fast as oneDNN."""
+    if "AMD" in torch.cpu.get_capabilities().get("cpu_name", "") and torch.backends.mkldnn.is_available():
+        with warnings.catch_warnings(action="ignore"):
+            _KERNELS.impl("mm", _product, "CPU")
+
+
+def _product(a: Tensor, b: Tensor) -> Tensor:
+    if a.dtype != torch.float32 or min(*a.shape, *b.shape) < 16:
+        return torch.mm(a, b, out=a.new_empty(len(a), b.shape[1]))
+    # oneDNN takes the right side in either of the two dense layouts, and is very slow on any other.
+    b = b if b.T.is_contiguous() else b.contiguous()
+    return torch.ops.mkldnn._linear_pointwise(a, b.T, None, "none", [], "")  # type: ignore[no-any-return]
 
 
 class ThreadBudget:

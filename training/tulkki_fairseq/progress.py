@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 CHECKS = 12  # of the dev set, over a whole budget
 LONGEST_GAP = 500  # updates between checks, unless an epoch is longer
+LEAST_GAP = 10  # times the dev set's tokens, so that checks take about 3% of a run at most
 PATIENCE = 4  # checks
 WIND_DOWN = 1.15
 
@@ -34,11 +35,10 @@ class Progress:
     def last_check(self) -> dict[str, float]:
         return self.curve[-1] if self.curve else {"updates": 0, "spent": 0, "tokens": 0}
 
-    def check_due(self, epoch: int) -> bool:
-        gap = self.updates - self.last_check["updates"]
-        # Ten updates at least, or a short run would spend its budget on checks.
-        on_time = self.spent() - self.last_check["spent"] >= 1 / CHECKS and gap >= 10
-        return self.finished or on_time or gap >= max(LONGEST_GAP, epoch)
+    def check_due(self, epoch: int, dev_tokens: int) -> bool:
+        last = self.last_check
+        late = self.spent() - last["spent"] >= 1 / CHECKS or self.updates - last["updates"] >= max(LONGEST_GAP, epoch)
+        return self.finished or (late and self.tokens - last["tokens"] >= LEAST_GAP * dev_tokens)
 
     def checked(self, dev_loss: float, dev_accuracy: float) -> bool:
         """Notes a check, and says whether it is the best so far.

@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import time
+from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
@@ -15,7 +16,9 @@ import torch
 from fairseq import tasks, utils
 from fairseq.distributed import utils as distributed
 from fairseq.trainer import Trainer
+from torch.multiprocessing.spawn import spawn
 
+from tulkki.store import locked
 from tulkki_fairseq import hardware, weights
 from tulkki_fairseq.batches import Numbers, Pairs
 from tulkki_fairseq.convert import convert
@@ -24,6 +27,7 @@ from tulkki_fairseq.task import configure
 from tulkki_fairseq.transformer import Transformer
 
 SAVE_EVERY_SECONDS = 30
+LEAST_TOKENS_A_GPU = 2048  # with fewer, exchanging gradients costs more than another GPU gains
 
 
 class Training:
@@ -31,6 +35,8 @@ class Training:
         self.job, self.checkpoint = job, Path(job["scratch"], "checkpoint.pt")
         self.seed, self.batch_tokens = cfg.common.seed, cfg.dataset.max_tokens
         utils.set_torch_seed(self.seed)
+        if cfg.task.precision == "float32":
+            hardware.tune_float32()
         task = tasks.setup_task(cfg.task)
         self.model = task.build_model(cfg.model)
         if job["parent"]:
@@ -54,7 +60,7 @@ class Training:
             threads.adjust()
             self.update(next(batches))
             progress.seconds = self.agreed(time.monotonic() - started)
-            if progress.check_due(epoch) and progress.checked(*self.validate()):
+            if progress.check_due(epoch, len(self.dev.target.ids)) and progress.checked(*self.validate()):
                 self.best = {name: value.to("cpu", copy=True) for name, value in self.model.state_dict().items()}
             if self.rank == 0:
                 if progress.seconds - saved >= min(SAVE_EVERY_SECONDS, 2 + saved) and not progress.finished:
@@ -143,7 +149,7 @@ def _run(cfg: Any, job: dict[str, Any]) -> None:
 
 def main(job: dict[str, Any]) -> None:
     gpus, precision = torch.cuda.device_count(), hardware.precision()
-    processes = int(os.environ.get("TULKKI_PROCESSES", max(1, gpus)))
+    processes = int(os.environ.get("TULKKI_PROCESSES", max(1, min(gpus, job["batch"] // LEAST_TOKENS_A_GPU))))
     meeting = Path(job["scratch"], "meeting")
     meeting.unlink(missing_ok=True)
     cfg = configure(
@@ -157,11 +163,15 @@ def main(job: dict[str, Any]) -> None:
         distributed_init_method=f"file://{meeting}",
         ddp_backend="legacy_ddp",
     )
-    if processes == 1:
-        _run(cfg, job)
-    else:
-        cfg.distributed_training.distributed_rank = None
-        torch.multiprocessing.spawn(distributed.distributed_main, (_run, cfg, {"job": job}), processes)  # type: ignore
+    with ExitStack() as held:
+        for card in sorted(str(torch.cuda.get_device_properties(index).uuid) for index in range(gpus)):
+            print(json.dumps({"waiting": card}), flush=True)
+            held.enter_context(locked(Path(job["locks"], f"gpu-{card}")))
+        if processes == 1:
+            _run(cfg, job)
+        else:
+            cfg.distributed_training.distributed_rank = None
+            spawn(distributed.distributed_main, (_run, cfg, {"job": job}), processes)  # type: ignore[no-untyped-call]
 
 
 def _exit_with_parent() -> None:

@@ -5,11 +5,23 @@ from typing import Any
 
 import numpy as np
 import torch
+from fairseq import tasks
+
+from tulkki_fairseq.task import configure
 
 
 def save(model: Any, folder: Path) -> None:
     arrays: dict[str, Any] = {name: value.detach().cpu().numpy() for name, value in model.named_parameters()}
     np.savez(folder / "weights.npz", **arrays)
+
+
+def restore(folder: Path) -> tuple[Any, Any]:
+    """The trained model in a folder, and its dictionary."""
+    cfg = configure(folder)
+    task = tasks.setup_task(cfg.task)
+    model = task.build_model(cfg.model)
+    load(model, folder)
+    return model, task.dictionary
 
 
 @torch.no_grad()

@@ -68,9 +68,9 @@ def train(workspace: Workspace, system: System, corpus: Corpus, parent: Path | N
             **json.loads((data / "lengths.json").read_bytes()),
         )
         (job.out / MANIFEST).write_bytes(model.model_dump_json(indent=2).encode())
-        places = {"out": job.out, "scratch": job.scratch, "data": data, "parent": parent}
-        orders = job.scratch / "job.json"
-        orders.write_text(json.dumps(places | budget | {"seed": system.seed}, default=str))
+        places = {"out": job.out, "scratch": job.scratch, "data": data, "parent": parent, "locks": workspace.locks}
+        orders, more = job.scratch / "job.json", {"seed": system.seed, "batch": choice.fairseq["max_tokens"]}
+        orders.write_text(json.dumps(places | budget | more, default=str))
         with fairseq.running("train", orders, job.lock) as trainer:
             _follow(trainer.stdout or [], system)
         samples = islice((line for line in text.dev.to_series(0) if 20 <= len(line) <= 70), 3)
@@ -103,6 +103,8 @@ def _follow(reports: Iterable[str], system: System) -> None:
         for report in map(json.loads, reports):
             if "resumed" in report:
                 say(f"Resuming {system.id} from update {report['resumed']:,}.")
+            elif "waiting" in report:
+                say(f"Taking GPU {report['waiting']}, as soon as no other training holds it.")
             else:
                 loss = f", dev loss {report['dev_loss']:.2f}" if "dev_loss" in report else ""
                 left = report["seconds"] * max(0, 1 / report["done"] - 1) / 60

@@ -26,7 +26,8 @@ def write_lexicon(folder: Path, source: Sentences, target: Sentences) -> None:
     """For each piece on either side, the pieces that translate it."""
     every = int((source.lengths * target.lengths).sum()) // MOST_LINKS + 1
     rows = np.arange(0, len(source.lengths), every)
-    aligned = Alignment(source.take(rows, source.lengths[rows] - 1), target.take(rows, target.lengths[rows] - 1))
+    source, target = (side.take(rows, side.lengths[rows] - 1) for side in (source, target))  # without EOS
+    aligned = Alignment(source, target, iterations=5)
     kept = aligned.counts > LEAST_SHARE
     np.savez_compressed(
         folder / "lexicon.npz", source=aligned.source[kept], target=aligned.target[kept], count=aligned.counts[kept]
@@ -47,7 +48,7 @@ def _shares(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def write_mapping(folder: Path, direction: Direction, parent: Path) -> None:
-    """A shared piece keeps its vector. A new one starts at the parent's pieces that mean the same, or else at its parts."""
+    """A shared piece keeps its vector. A new one starts at the parent's pieces of like meaning, or at its parts."""
     theirs, their_direction = Vocabulary.load(parent), Model.open(parent).direction
     ours, known = Vocabulary.load(folder).pieces, {piece: index for index, piece in enumerate(theirs.pieces)}
     starts = {piece: [(piece, 1.0)] for piece in ours if piece in known}
