@@ -14,10 +14,12 @@ from typing import Any
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from tulkki.corpus import sources
+from tulkki.corpus.fetch import RefreshFailed
 from tulkki.corpus.readers import aligned, formats, naming, telling
 from tulkki.corpus.readers.files import File
 from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair
+from tulkki.progress import say
 from tulkki.settings.base import check
 from tulkki.settings.files import PairFile
 from tulkki.settings.sources import Columns, Source, TestSet, is_url
@@ -97,7 +99,7 @@ def _entry(pair: Pair, files: Sequence[str], is_test: bool, settings: dict[str, 
             raise UserError(f"{given} cannot be added so. Give only files, or only http:// or https:// addresses.")
         if not given or not (Path(place).is_file() or Path(place).is_dir()):
             raise UserError(f"There is no file or folder {given}. Check its name.")
-    references = {}
+    references: dict[str, list[str]] = {}
     if len(places) > 2:
         if not is_test or remote:
             raise UserError(f"{len(places)} files are not one source. Add them one by one, or add their folder.")
@@ -129,7 +131,14 @@ def _with_references(pair: Pair, places: list[str], settings: dict[str, Any]) ->
 
 
 def _sample(workspace: Workspace, pair: Pair, source: Source) -> tuple[int, list[tuple[str, str]]]:
-    frame = sources.read(sources.fetch(workspace, pair, source), pair, source, assume_order=False)
+    try:
+        paths = sources.fetch(workspace, pair, source, refresh=True, assume_order=False)
+    except RefreshFailed as error:
+        say(str(error))
+        paths = sources.fetch(workspace, pair, source)
+    if any(workspace.root.is_relative_to(path.resolve()) for path in paths):
+        raise UserError(f"{paths[0]} holds the workspace itself. Put the text in a folder of its own, and add that.")
+    frame = sources.read(paths, pair, source, assume_order=False)
     whole = frame.select("first", "second").filter((frame["first"] != "") & (frame["second"] != ""))
     if whole.is_empty():
         raise UserError(f"{source.label} has no row with text in both languages. Check the file, or give --columns.")

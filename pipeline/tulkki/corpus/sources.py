@@ -24,18 +24,21 @@ def local(workspace: Workspace, pair: Pair, source: Source) -> list[Path] | None
     return paths if all(path.exists() for path in paths) else None
 
 
-def fetch(workspace: Workspace, pair: Pair, source: Source, refresh: bool = False) -> list[Path]:
+def fetch(
+    workspace: Workspace, pair: Pair, source: Source, refresh: bool = False, assume_order: bool = True
+) -> list[Path]:
     """The source's files. Remote ones are downloaded where they are missing, and revalidated with `refresh`."""
     paths = _paths(workspace, pair, source)
     remotes = _remotes(workspace, pair, source)
-    for path in paths[len(remotes) :]:
+    own = paths[len(remotes) :]
+    for path in own:
         if not path.exists():
             raise UserError(f"{path} is missing. Put it back, or mend its path in the YAML of {pair}.")
     if source.wheel and source.sha256:
         downloads.wheel(workspace, source.wheel, source.sha256, paths[0])
     elif remotes:
         # A download is good only if it can be read: that catches what no status or length shows.
-        downloads.ensure(workspace, remotes, refresh, lambda new: read([*new, *paths[len(new) :]], pair, source))
+        downloads.ensure(workspace, remotes, refresh, lambda new: read(new + own, pair, source, assume_order))
     return paths
 
 

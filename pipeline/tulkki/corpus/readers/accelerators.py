@@ -39,8 +39,9 @@ def _opens(word: re.Match[str] | None, other: str) -> bool:
 
 
 def _is_accelerator(word: re.Match[str], other: str) -> bool:
-    """True for `_File` and `E_xit`, and not for `file_name`, `R&D` or `MAX_SIZE`."""
-    inside = word[1].istitle() and word[2].islower() and word[0] not in other
+    """True for `_File`, `E_xit` and `inde_x`, and not for `file_name`, `R&D` or `MAX_SIZE`."""
+    one_word = word[1].istitle() or (word[1].isalpha() and 1 in (len(word[1]), len(word[2])))
+    inside = one_word and word[2].islower() and word[0] not in other
     return inside or _opens(word, other)
 
 

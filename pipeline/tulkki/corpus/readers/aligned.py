@@ -27,6 +27,10 @@ def read(left: File, right: File, request: Request) -> pl.DataFrame:
         return pairs(left.name, pl.Series(dtype=pl.Int64), *sides)
     if all(_is_table(file, request) for file in (left, right)):
         raise UserError(f"{name} each have columns of their own. Add them one at a time.")
+    shortest = min(map(len, sides))
+    if all((lines.slice(shortest).str.strip_chars() == "").all() for lines in sides):
+        # Blank lines after the other file's end are an editor's, and can put nothing out of line.
+        sides = [lines.head(shortest) for lines in sides]
     check_lengths(left.name, len(sides[0]), right.name, len(sides[1]))
     if request.columns:
         in_order = layout.chosen(name, request, [left.name, right.name], 2) == (0, 1)

@@ -21,23 +21,18 @@ from tulkki.languages import base_code
 _CREDITS = re.compile(r"(?i)translator[-_ ]credits|your (names|emails)|_: (name|email) of translators.*", re.DOTALL)
 
 
-def locale_in_path(name: str) -> str | None:
-    """The folder above LC_MESSAGES, which is what gettext itself goes by."""
-    found = re.search(r"([^/]+)/LC_MESSAGES/", name)
-    return found[1] if found else None
-
-
 def read(file: File, request: Request) -> pl.DataFrame:
     pair = request.pair
     catalog = _parse_mo(file) if is_mo(file) else _parse_po(file, request.encoding)
-    locale = locale_in_path(file.name) or catalog.metadata.get("Language")
-    if not locale or not base_code(locale):
+    locale = naming.locale_in_path(file.name) or catalog.metadata.get("Language")
+    if not locale or base_code(locale) in (None, "en"):
         # Older catalogs name their language only in the file's name: fi.po, nemo-fi.po, fi/nemo.po.
         named = naming.in_file_name(file.plain_name.rpartition(".")[0], pair)
         last = re.search(r"(?:^|[-_.])([a-z]{2})(?:[-_][A-Z]{2})?(?:@\w+)?$", PurePosixPath(file.plain_name).stem)
         folder = re.search(r"(?:^|/)([a-z]{2})(?:[-_][A-Z]{2})?/[^/]+$", file.name)
         stated = last or (None if named else folder)
-        locale = (stated and base_code(stated[1])) or pair.second
+        locale = (stated and base_code(stated[1])) or (named and named[0]) or locale or pair.second
+        locale = locale if base_code(locale) else pair.second
     if (pair.first, pair.second) != ("en", base_code(locale)):
         raise other_languages(file.name, ["en", locale], pair)
     return from_rows(file.name, _rows(catalog))

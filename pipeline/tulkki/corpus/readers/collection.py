@@ -39,7 +39,7 @@ def _with_archives_opened(files: list[File], stack: ExitStack) -> Iterator[File]
 
 
 def _matching(name: str, files: list[File], members: list[str]) -> list[File]:
-    chosen = {}
+    chosen: dict[str, File] = {}
     for pattern in members:
         # Matching the end of a name makes a folder around the files no matter.
         end = pattern.removeprefix("./")
@@ -59,7 +59,7 @@ def _wanted_catalogs(files: list[File], pair: Pair) -> list[File]:
         file
         for file in files
         if not (file.suffix == ".mo" and file.plain_name[:-3] in sources)
-        and not ((locale := re.search(r"([^/]+)/LC_MESSAGES/", file.name)) and base_code(locale[1]) != pair.second)
+        and not ((locale := naming.locale_in_path(file.name)) and base_code(locale) != pair.second)
     ]
 
 
@@ -74,7 +74,7 @@ def _read_all(name: str, files: list[File], request: Request) -> pl.DataFrame:
     taken = {file.name for file in (*unread, *(file for couple in couples for file in couple))}
     reasons = []
     for file in files:
-        if file.name in taken or (len(files) > 1 and naming.other_pair_in_file_name(file.name, pair)):
+        if file.name in taken or (len(files) > 1 and _is_table_of_another_pair(file, pair)):
             continue
         try:
             frames.append(formats.read(file, request))
@@ -82,6 +82,9 @@ def _read_all(name: str, files: list[File], request: Request) -> pl.DataFrame:
             reasons.append(error)
             if formats.kind(file) in ("table", "spreadsheet"):
                 unread.append(file)
+        except UserError as error:
+            hint = f" To leave it out of {name}, name the other files with `members`." if len(files) > 1 else ""
+            raise UserError(f"{error}{hint}") from error
     if not frames:
         if len(files) == len(reasons) == 1:
             raise reasons[0]
@@ -91,7 +94,13 @@ def _read_all(name: str, files: list[File], request: Request) -> pl.DataFrame:
     lost = [f for f in unread if f.suffix in formats.SUFFIXES or aligned.language_in_name(f, pair) == pair.second]
     if lost:
         say(f"{name}: passed over {_some(lost)}, for want of a second language.")
-    return pl.concat(frames, how="diagonal")
+    return pl.concat(frames, how="diagonal").with_columns(pl.col("^more_.*$").fill_null([]))
+
+
+def _is_table_of_another_pair(file: File, pair: Pair) -> bool:
+    """Only its name can say so, where other formats state their languages inside."""
+    stating = ("catalog", "tmx", "xliff")
+    return formats.SUFFIXES.get(file.suffix) not in stating and naming.other_pair_in_file_name(file.name, pair)
 
 
 def _couples(files: list[File], pair: Pair) -> tuple[list[tuple[File, File]], list[File]]:

@@ -15,6 +15,7 @@ from tulkki.errors import UserError
 
 _SEPARATORS = ("\t", " ||| ", ";", ",", "|")
 _QUOTED = r'"(?:[^"]++|"")*+"'
+_DOUBLED = '^"[^"]*(""[^"]*)+"$'
 # The ASCII unit separator, which leaves a cell's own tabs and line breaks as they are.
 JOINT = "\x1f"
 
@@ -35,6 +36,22 @@ class Table:
     def rows(self) -> Iterator[list[str]]:
         return (line.split(self.separator) if line else [] for line in _lines(self.blocks))
 
+    def sample(self, size: int) -> list[list[str]]:
+        """The first rows, and as many from all over the rest: a sorted table's first rows are not typical of it."""
+        lines = pl.concat([pl.Series(dtype=pl.String), *self.blocks])
+        spread = lines.slice(size).gather_every(len(lines) // size + 1)
+        return list(Table(self.name, [lines.head(size), spread], self.separator).rows())
+
+    def column(self, cells: pl.Series, index: int) -> pl.Series:
+        """From a block that has been split into cells."""
+        texts = cells.list.get(index, null_on_oob=True).str.strip_chars()
+        if self.separator == JOINT or not texts.str.contains('""', literal=True).any():
+            return texts
+        # In a plain file, a row is a spreadsheet's only where both languages double their quotation marks.
+        doubled = pl.element().str.strip_chars().str.contains(_DOUBLED)
+        escaped = (cells.list.eval(doubled).list.sum() > 1) & texts.str.contains(_DOUBLED).fill_null(False)
+        return texts.str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True).zip_with(escaped, texts)
+
 
 def _lines(blocks: list[pl.Series]) -> Iterator[str]:
     return (line for block in blocks for line in block)
@@ -42,9 +59,6 @@ def _lines(blocks: list[pl.Series]) -> Iterator[str]:
 
 def read(file: File, encoding: str | None) -> Table:
     blocks = list(text.blocks(file, encoding))
-    if sum(map(len, blocks)) == 1:
-        # Excel's "CSV (Macintosh)" has no LF at all.
-        blocks = [blocks[0].str.strip_suffix("\r").str.split("\r").explode()]
     sample = list(islice((line for line in _lines(blocks) if line.strip()), 500))
     if sample and (declared := re.fullmatch(r"sep=(.)", sample[0])):
         separator = declared[1]
@@ -58,9 +72,9 @@ def read(file: File, encoding: str | None) -> Table:
 
 def _separator(sample: list[str], suffix: str) -> str:
     """The one that cuts the most rows into the same number of cells. Prose has commas, so those must be regular."""
-    cells_only = re.sub(rf"(?m)(?:^|(?<=[\t;,|])) ?{_QUOTED}(?=[\t;,|]|$)", "x", "\n".join(sample)).split("\n")
-    if sum("\t" in line for line in sample) * 2 >= len(sample) and (suffix != ".csv" or "\t" in "".join(cells_only)):
+    if not sample or (suffix != ".csv" and sum("\t" in line for line in sample) * 2 >= len(sample)):
         return "\t"
+    cells_only = re.sub(rf"(?m)(?:^|(?<=[\t;,|])) ?{_QUOTED}(?=[\t;,|]|$)", "x", "\n".join(sample)).split("\n")
 
     def regularity(separator: str) -> float:
         counts = Counter(line.count(separator) for line in cells_only if separator in line)
@@ -93,7 +107,7 @@ def _is_quoted(blocks: list[pl.Series], separator: str) -> bool:
     if unmarked.str.contains(rf"\w[{separator}]").sum() <= 1 < len(bare) and not re.search(r"[^\W\d]", "".join(bare)):
         return True
     commas = "," in "".join(bare) or unmarked.str.contains(",", literal=True).any()
-    return not commas and len(quoted) > 2 and all("," in cell for cell in quoted)
+    return not commas and all("," in cell for cell in quoted)
 
 
 def _parsed(name: str, blocks: list[pl.Series], separator: str) -> Iterator[list[str]]:

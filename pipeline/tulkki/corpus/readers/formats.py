@@ -22,7 +22,6 @@ READERS = {
     "xliff": "memories.read_xliff",
     "wmt": "wmt.read_xml",
 }
-ONE_SIDED = ("text", "sgml")
 _PROLOGUE = rb"(?s)(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+"
 _STARTS = {
     "spreadsheet": rb"PK\x03\x04|\xd0\xcf\x11\xe0",

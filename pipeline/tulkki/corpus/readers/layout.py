@@ -11,7 +11,7 @@ from tulkki.errors import UserError
 from tulkki.languages import Pair, base_code, language_name
 from tulkki.progress import say
 
-_TITLE_ROWS = 20
+TITLE_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def find(name: str, rows: list[list[str]], request: Request, header: int | None 
     if others and not set(pair) <= set(languages):
         raise NotForThisPair(f"{name} has a column for {others[0]!r}, and not both of {pair}. {_advice(pair)}")
     return Layout(
-        header, *(_by_language_columns(headings, columns, pair) or _by_text(name, headings, columns, request))
+        header, *(_by_language_columns(name, headings, columns, pair) or _by_text(name, headings, columns, request))
     )
 
 
@@ -52,8 +52,11 @@ def _header(rows: list[list[str]], request: Request) -> int | None:
     wanted = {heading.casefold() for heading in given if isinstance(heading, str)}
     filled = [index for index, row in enumerate(rows) if "".join(row).strip()]
     pairs_above = 0
-    for index in filled[:_TITLE_ROWS]:
-        cells = [cell.strip() for cell in rows[index] if cell.strip()]
+    # What every row repeats is a label and no heading, as in `eng<TAB>fin<TAB>Yes.<TAB>Kyllä.`
+    wide = [set(row) for row in rows if len(row) > 3]
+    labels = set.intersection(*wide) if len(wide) * 2 > len(filled) > 1 else set()
+    for index in filled[:TITLE_ROWS]:
+        cells = [cell.strip() for cell in rows[index] if cell.strip() and cell not in labels]
         languages = {naming.in_heading(cell, request.pair) for cell in cells} - {None}
         if len(languages) == 2 or (wanted and wanted <= {cell.casefold() for cell in cells}):
             return index
@@ -91,7 +94,9 @@ def chosen(name: str, request: Request, headings: list[str], width: int) -> tupl
     return indices[0], indices[1]
 
 
-def _by_language_columns(headings: list[str], columns: list[Sequence[str]], pair: Pair) -> tuple[int, int] | None:
+def _by_language_columns(
+    name: str, headings: list[str], columns: list[Sequence[str]], pair: Pair
+) -> tuple[int, int] | None:
     """For tables in which each row states its languages, under headings such as sourceLang and targetLang."""
     stated = [index for index, heading in enumerate(headings) if "lang" in heading.casefold() and columns[index]]
     sides = [index for index, heading in enumerate(headings) if naming.is_role(heading)]
@@ -100,7 +105,7 @@ def _by_language_columns(headings: list[str], columns: list[Sequence[str]], pair
         return None
     if codes not in ([{pair.first}, {pair.second}], [{pair.second}, {pair.first}]):
         held = ", ".join(sorted({cell for index in stated for cell in columns[index]}))
-        raise NotForThisPair(f"Its rows are in {held}. Add a file that holds only {pair}, one language to a column.")
+        raise NotForThisPair(f"{name} has rows in {held}. Give a file of {pair} only, one language to a column.")
     # The source's language comes before the target's as its text does, unless their headings' first letters say not.
     crossed = headings[stated[0]][0] == headings[sides[1]][0] != headings[sides[0]][0]
     return (sides[0], sides[1]) if (codes[0] == {pair.first}) != crossed else (sides[1], sides[0])
@@ -109,7 +114,7 @@ def _by_language_columns(headings: list[str], columns: list[Sequence[str]], pair
 def _by_text(name: str, headings: list[str], columns: list[Sequence[str]], request: Request) -> tuple[int, int]:
     pair = request.pair
     titles = dict(enumerate(headings))
-    candidates = [index for index, column in enumerate(columns) if "".join(column).strip()]
+    candidates = [index for index, column in enumerate(columns) if telling.has_words(column)]
     if len(candidates) < 2:
         raise NotForThisPair(
             f"{name} does not have two columns of text. Separate the languages with a tab, or give two aligned files."

@@ -25,9 +25,8 @@ def elements(file: File, *tags: str, encoding: str | None = None) -> Iterator[An
                 while element.getprevious() is not None:
                     del element.getparent()[0]
         except (etree.XMLSyntaxError, LookupError) as error:
-            raise UserError(
-                f"{file.name} is not valid XML: {getattr(error, 'msg', error)}. Mend it there, or export it again."
-            ) from error
+            cause = str(getattr(error, "msg", error)).replace("\n", "")
+            raise UserError(f"{file.name} is not valid XML: {cause}. Mend it there, or export it again.") from error
 
 
 def name(element: Any) -> str:

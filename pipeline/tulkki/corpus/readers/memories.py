@@ -17,7 +17,7 @@ _UNFINISHED = frozenset({"new", "needs-translation"})
 
 def read_tmx(file: File, request: Request) -> pl.DataFrame:
     first, second = request.pair
-    seen = set()
+    seen: set[str] = set()
 
     def rows() -> Iterator[Row]:
         for number, unit in enumerate(markup.elements(file, "tu", encoding=request.encoding), 1):
@@ -41,7 +41,7 @@ def read_tmx(file: File, request: Request) -> pl.DataFrame:
 
 def read_xliff(file: File, request: Request) -> pl.DataFrame:
     pair = request.pair
-    seen, wanted = set(), False
+    seen, wanted = set[str](), False
 
     def rows() -> Iterator[Row]:
         nonlocal wanted

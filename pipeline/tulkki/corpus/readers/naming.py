@@ -37,10 +37,16 @@ def in_file_name(name: str, pair: Pair) -> tuple[str, str] | None:
     return None
 
 
+def locale_in_path(name: str) -> str | None:
+    """The folder above LC_MESSAGES, which is what gettext itself goes by."""
+    found = re.search(r"([^/]+)/LC_MESSAGES/", name)
+    return found[1] if found else None
+
+
 def other_pair_in_file_name(name: str, pair: Pair) -> bool:
     """True for en-es.train.tsv, unless Spanish is wanted."""
     found = re.findall(r"(?<![A-Za-z])([a-z]{2})[-_]([a-z]{2})(?![A-Za-z])", name)
-    named = [codes for codes in ({base_code(a), base_code(b)} for a, b in found) if None not in codes]
+    named = [codes for codes in ({base_code(a), base_code(b)} for a, b in found) if len(codes - {None}) == 2]
     return any(codes & set(pair) for codes in named) and set(pair) not in named
 
 

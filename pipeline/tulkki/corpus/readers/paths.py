@@ -50,5 +50,7 @@ def _read_one(path: Path, source: Source, request: Request) -> pl.DataFrame:
                 raise UserError(f"{path.name} is no folder or archive, so it has no `members`. Remove that setting.")
             return formats.read(file, request)
         if source.wheel:
-            members = [member for member in members if member.suffix in (".po", ".mo")]
+            # Catalogs that lie elsewhere are templates, or the data of the package's tests.
+            catalogs = [member for member in members if member.suffix in (".po", ".mo")]
+            members = [member for member in catalogs if "/LC_MESSAGES/" in member.name] or catalogs
         return collection.read(source.wheel or path.name, members, source.members, request)

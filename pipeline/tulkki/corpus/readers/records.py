@@ -72,7 +72,7 @@ def _flat(file: File, number: int, value: Any) -> dict[str, str]:
         value = {str(index): cell for index, cell in enumerate(value, 1)}
     if not isinstance(value, dict):
         raise NotForThisPair(f'{file.name}, line {number:,} is no record. Write each as {{"en": "...", "fi": "..."}}.')
-    flat = {}
+    flat: dict[str, str] = {}
     for key, cell in value.items():
         if isinstance(cell, dict):
             flat |= {_nested(key, inner): cell_text(item) for inner, item in cell.items()}
@@ -93,7 +93,7 @@ def read_parquet(file: File, request: Request) -> pl.DataFrame:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise UserError(f"{file.name} is damaged or cut short: it is not whole Parquet. Get a whole copy.") from error
     check_size(file.name, int(frame.estimated_size()))
-    columns = {}
+    columns: dict[str, pl.Series] = {}
     for column in frame:
         if isinstance(column.dtype, pl.Struct):
             columns |= {_nested(column.name, field.name): field for field in column.struct.unnest()}

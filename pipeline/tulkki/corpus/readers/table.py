@@ -2,14 +2,14 @@
 
 import io
 from collections import Counter
-from itertools import islice
+from contextlib import ExitStack
 from pathlib import Path
 
 import polars as pl
 
 from tulkki.corpus.readers import delimited, layout
 from tulkki.corpus.readers.delimited import JOINT, Table
-from tulkki.corpus.readers.files import File
+from tulkki.corpus.readers.files import File, in_archive
 from tulkki.corpus.readers.request import NotForThisPair, Request, from_rows, pairs
 from tulkki.errors import UserError
 from tulkki.progress import say
@@ -50,10 +50,13 @@ def read_spreadsheet(file: File, request: Request) -> pl.DataFrame:
 def _sheets(file: File) -> list[Table]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    with ExitStack() as stack:
+        # A workbook is an archive too, with the same limit on its size.
+        in_archive(file, stack)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.read()))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = {name: book.get_sheet_by_name(name) for name in names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         cells = {name: sheet.to_python(skip_empty_area=False) for name, sheet in sheets.items() if sheet.height}
     except CalamineError as error:
         raise UserError(f"{file.name} cannot be opened as a spreadsheet ({error}). Save it again as xlsx.") from error
@@ -71,35 +74,48 @@ def cell_text(value: object) -> str:
 
 def to_pairs(table: Table, request: Request, regular: bool = False) -> pl.DataFrame:
     """Uses up the table. In a `regular` one, a cell beyond the usual last shows that a separator was meant as text."""
-    sample = list(islice(table.rows(), SAMPLE_ROWS))
+    sample = table.sample(SAMPLE_ROWS)
     if not any("".join(row).strip() for row in sample):
-        sample = list(table.rows())
-        if not any("".join(row).strip() for row in sample):
-            return from_rows(table.name, [])
+        return from_rows(table.name, [])
     found = layout.find(table.name, sample, request)
     if found.header is None:
-        # Lines with no separator above the first pair are a title.
-        start, heading = next((index for index, row in enumerate(sample) if len(row) > 1), 0), ["", ""]
+        start, heading = _title_rows(sample), ["", ""]
         width = Counter(len(row) for row in sample[start:] if row).most_common(1)[0][0]
     else:
         header = [*sample[found.header], *[""] * max(found.first, found.second)]
-        start, heading = found.header + 1, [header[found.first], header[found.second]]
+        start, heading = found.header + 1, [header[found.first].strip(), header[found.second].strip()]
         width = len(sample[found.header])
     first, second = pl.col("first"), pl.col("second")
-    blank = (first.str.strip_chars() == "") & (second.str.strip_chars() == "")
+    blank = (first == "") & (second == "")
     # Files that were joined end to end repeat their header.
     repeated = (first == heading[0]) & (second == heading[1])
-    frames, done = [], 0
+    frames, done, wide = [], 0, list[int]()
     while table.blocks:
         cells = table.blocks.pop(0).str.split(table.separator)
         numbers = pl.int_range(done + 1, done + 1 + len(cells), eager=True)
         done += len(cells)
         cells, numbers = cells.filter(numbers > start), numbers.filter(numbers > start)
-        if regular and (over := cells.list.slice(width).list.join("").str.strip_chars() != "").any():
+        if (cells.list.len() > width).any():
+            wide.extend(numbers.filter(cells.list.slice(width).list.join("").str.strip_chars() != ""))
+        if regular and wide:
             raise UserError(
-                f"{table.name}, row {numbers.filter(over)[0]:,} has more than the table's {width} cells. "
+                f"{table.name}, row {wide[0]:,} has more than the table's {width} cells. "
                 "Put quotation marks around a cell that holds the separator, or save the file as TSV."
             )
-        sides = (cells.list.get(index, null_on_oob=True) for index in (found.first, found.second))
+        sides = (table.column(cells, index) for index in (found.first, found.second))
         frames.append(pairs(table.name, numbers, *sides).filter(~blank & ~repeated))
+    if wide:
+        more = f" (and {len(wide) - 1:,} more)" if wide[1:] else ""
+        say(f"{table.name}, row {wide[0]:,}{more}: cells after the first {width} are left out. Check for a stray tab.")
     return pl.concat(frames)
+
+
+def _title_rows(sample: list[list[str]]) -> int:
+    """A sentence that lacks its translation is no title: it stays, to be rejected with a reason."""
+    start = 0
+    for index, row in enumerate(sample[: layout.TITLE_ROWS]):
+        if "".join(row[1:]).strip():
+            break
+        if len(row) < 2 or not row[0].rstrip().endswith(tuple(".?!।")):
+            start = index + 1
+    return start

@@ -65,6 +65,12 @@ def language_of_left(left: Sequence[str], right: Sequence[str], pair: Pair) -> s
     return None
 
 
+def has_words(cells: Sequence[str]) -> bool:
+    """False for a column that is empty, or nearly all numbers."""
+    filled = [cell for cell in cells if cell.strip()]
+    return sum(any(map(str.isalpha, cell)) for cell in filled) * 4 > len(filled)
+
+
 def is_text(cells: Sequence[str]) -> bool:
     """False for a column of numbers, ids, dates, addresses or a few repeated labels."""
     filled = [cell.strip() for cell in cells if cell.strip()]

@@ -58,7 +58,8 @@ def blocks(file: File, encoding: str | None) -> Iterator[pl.Series]:
         if complete:
             yield pl.Series(complete, dtype=pl.String)
     if rest:
-        yield pl.Series([rest])
+        # A file with no LF at all, as Excel's "CSV (Macintosh)" is, ends its lines with CR.
+        yield pl.Series([rest] if done else rest.removesuffix("\r").split("\r"))
 
 
 def lines(file: File, encoding: str | None) -> pl.Series:

@@ -1,0 +1,24 @@
+# Estonian: the parent of Finnish.
+# A corpus's own terms are in its archive's LICENSE file: check them before you publish a model.
+sources:
+  - {opus: Europarl}
+  - {opus: TED2020, licence: CC-BY-NC-ND-4.0}
+  - {opus: QED}
+  - {opus: infopankki, licence: CC-BY-4.0}
+  - {opus: Tatoeba, licence: CC-BY-2.0-FR}
+  - {opus: wikimedia, licence: CC-BY-SA-4.0}
+  - {opus: bible-uedin, licence: CC0-1.0}
+  - {opus: KDE4}
+dev:
+  url: https://dl.fbaipublicfiles.com/nllb/flores200_dataset.tar.gz
+  sha256: b8b0b76783024b85797e5cc75064eb83fc5288b41e9654dabc7be6ae944011f6
+  members: [eng_Latn.dev, est_Latn.dev]
+  licence: CC-BY-SA-4.0
+tests:
+  flores:
+    url: https://dl.fbaipublicfiles.com/nllb/flores200_dataset.tar.gz
+    sha256: b8b0b76783024b85797e5cc75064eb83fc5288b41e9654dabc7be6ae944011f6
+    members: [eng_Latn.devtest, est_Latn.devtest]
+    licence: CC-BY-SA-4.0
+systems:
+  - {name: transformer, direction: en-et}
