@@ -61,20 +61,22 @@ def publish(context: typer.Context) -> None:
 def submit(
     context: typer.Context,
     direction: OneDirection,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Plain text, line for line; or WMT's SGML or XML.")],
-    name: Annotated[str, typer.Option(metavar="N", help="The system's name on the board.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="One a system: plain text, or WMT's SGML or XML.")
+    ],
+    name: Annotated[str | None, typer.Option(metavar="N", help="The system's name. By default, its file's.")] = None,
     test: Test = None,
     encoding: Annotated[str | None, typer.Option(help="The file's encoding, if it is not UTF-8.")] = None,
 ) -> None:
-    """Score another system's output."""
+    """Score other systems' output."""
     from tulkki.corpus.build import build
     from tulkki.languages import Direction
     from tulkki.leaderboard import scores, site, submissions, terminal
 
     workspace, parsed = open_workspace(context), Direction.parse(direction)
-    lines = submissions.read_submission(workspace, parsed, file, name, encoding)
+    outputs = submissions.read_outputs(workspace, parsed, files, name, encoding)
     build(workspace, parsed.pair)
-    submissions.submit(workspace, parsed, test, name, lines, file)
+    submissions.submit(workspace, parsed, test, outputs)
     scores.score_direction(workspace, parsed)
     terminal.show(workspace, [parsed])
     print(f"The site is at {site.publish(workspace)}")

@@ -167,20 +167,25 @@ def _standings(workspace: Workspace, pair: Pair) -> list[Standings]:
     corpora, every_run = record.read(Corpus), record.read(Run)
     sheets = record.read(Sheet)
     judgements = record.read(Judgement) if sheets else []
-    public = _public_tests(workspace, pair, corpora[-1])
+    now = corpora[-1]
+    public = _public_tests(workspace, pair, now)
+    # A new test set makes a new version of the corpus, but leaves no model stale unless it takes training pairs away.
+    fresh = {
+        each.version for each in corpora if (each.text_inputs, each.train_pairs) == (now.text_inputs, now.train_pairs)
+    }
     found = []
     for direction in {score.direction for score in every_score}:
         scores = [score for score in every_score if score.direction == direction]
         runs = {(run.system, run.model): run for run in every_run if run.direction == direction}
         made = []
-        for test, info in sorted(corpora[-1].tests.items()):
+        for test, info in sorted(now.tests.items()):
             on_test = [score for score in scores if score.test == test]
             latest = {score.system: score for score in on_test if score.test_digest == info.digest}
             rows = [
                 Row(
                     score,
                     runs.get((score.system, score.model or "")),
-                    stale=score.origin == "trained" and score.corpus != corpora[-1].version,
+                    stale=score.origin == "trained" and score.corpus not in fresh,
                     samples=np.load(workspace.kept.root / score.statistics / SAMPLES),
                 )
                 for score in latest.values()

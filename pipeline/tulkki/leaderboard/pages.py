@@ -75,7 +75,10 @@ def write_direction(
 ) -> None:
     report = standings.corpora[-1].folder(workspace) / "report.html"
     public = [table for table in standings.tables if not table.private]
-    shared = {"standings": standings, "direction": standings.direction, "has_report": report.is_file()}
+    # A report keeps a private test set's sentences out only if it was private at the build.
+    built = standings.corpora[-1].tests
+    has_report = report.is_file() and all(built[table.test].private for table in standings.tables if table.private)
+    shared = {"standings": standings, "direction": standings.direction, "has_report": has_report}
     render("direction.html", folder / "index.html", "../", **shared)
     render("history.html", folder / "history.html", "../", periods=history.periods(standings), **shared)
     choices = {table.test: _choices(table) for table in public}
@@ -86,7 +89,7 @@ def write_direction(
     for table in public:
         _write_sentences(workspace, standings, table, folder / "sentences")
     exports.write_all(standings.tables, folder)
-    if report.is_file():
+    if has_report:
         shutil.copyfile(report, folder / "corpus.html")
 
 

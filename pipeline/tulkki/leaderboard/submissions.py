@@ -1,14 +1,19 @@
 """Outside systems' outputs, which are kept and then scored like any other."""
 
+from dataclasses import dataclass
 from pathlib import Path
+
+import polars as pl
 
 from tulkki.corpus import versions
 from tulkki.corpus.sources import read_lines
+from tulkki.corpus.text import tokenised
 from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.leaderboard.events import Submission, write_output
 from tulkki.leaderboard.texts import read_test
 from tulkki.models.runs import in_use
+from tulkki.progress import say
 from tulkki.settings.base import Name, Settings, check, suggestion
 from tulkki.settings.systems import BASELINE
 from tulkki.workspace import Workspace
@@ -18,8 +23,8 @@ class _Named(Settings, frozen=True):
     name: Name
 
 
-def check_name(name: str) -> None:
-    check(_Named, {"name": name})
+def check_name(name: str, place: str = "") -> None:
+    check(_Named, {"name": name}, place)
 
 
 def choose_test(known: list[str], given: str | None, direction: Direction) -> str:
@@ -33,36 +38,58 @@ def choose_test(known: list[str], given: str | None, direction: Direction) -> st
     return given or known[0]
 
 
-def read_submission(
-    workspace: Workspace, direction: Direction, path: Path, name: str, encoding: str | None
-) -> list[str]:
-    """An output's lines. This finds the mistakes that need no corpus, before a build makes the user wait."""
-    check_name(name)
+@dataclass(frozen=True)
+class Output:
+    system: str
+    lines: list[str]
+    place: object = "The output"  # what a message calls it
+
+
+def read_outputs(
+    workspace: Workspace, direction: Direction, paths: list[Path], name: str | None, encoding: str | None
+) -> list[Output]:
+    """This finds the mistakes that need no corpus, before a build makes the user wait."""
+    if name is not None and len(paths) > 1:
+        raise UserError("--name names one system. Leave it out, and each system takes its file's name.")
     ours = {system.name for system in workspace.pair_file(direction.pair).systems if system.direction == direction}
-    if name in {BASELINE, *ours, *in_use(workspace, direction)}:
-        raise UserError(f"{direction} already has a system of its own named {name}. Choose another --name.")
-    return read_lines(path, direction.target, encoding)
+    ours |= {BASELINE, *in_use(workspace, direction)}
+    outputs: dict[str, Output] = {}
+    for path in paths:
+        system, lines = path.stem if name is None else name, read_lines(path, direction.target, encoding)
+        check_name(system, f"{path} needs a --name" if name is None else "")
+        if system in ours:
+            raise UserError(f"{direction} already has a system of its own named {system}. Choose another --name.")
+        if system in outputs:
+            raise UserError(f"{outputs[system].place} and {path} would both be {system}. Submit each with a --name.")
+        outputs[system] = Output(system, lines, path)
+    return list(outputs.values())
 
 
-def submit(
-    workspace: Workspace,
-    direction: Direction,
-    test: str | None,
-    name: str,
-    lines: list[str],
-    place: object = "The output",
-) -> None:
-    """Keeps an output for scoring. It replaces an earlier one of that name, whose score stays in the history."""
+def submit(workspace: Workspace, direction: Direction, test: str | None, outputs: list[Output]) -> None:
+    """Keeps all of the outputs for scoring, or none. Each replaces an earlier one of its name."""
     corpus = versions.current(workspace, direction.pair)
     test = choose_test(list(corpus.tests) if corpus else [], test, direction)
     assert corpus is not None
     texts = read_test(workspace, corpus, direction, test)
-    if len(lines) != len(texts.sources):
-        raise UserError(
-            f"{place} has {len(lines):,} lines and the test set {test} has {len(texts.sources):,}. Give one line for "
-            f"each row of `tulkki show {direction} test --name {test}`; nothing was scored."
+    for output in outputs:
+        if len(output.lines) != len(texts.sources):
+            raise UserError(
+                f"{output.place} has {len(output.lines):,} lines and the test set {test} has {len(texts.sources):,}. "
+                f"Give one line for each row of `tulkki show {direction} test --name {test}`; nothing was scored."
+            )
+    for output in outputs:
+        if _in_pieces(output.lines) and not _in_pieces([each[0] for each in texts.references]):
+            say(f"{output.place} looks tokenised, which lowers its scores. Detokenise it, and submit it again.")
+        folder = _keep(workspace, output.lines)
+        workspace.record(direction.pair).append(
+            Submission(direction=direction, test=test, system=output.system, sources=texts.sources_id, outputs=folder)
         )
-    folder = workspace.kept.ensure("outputs", 1, {"lines": lines}, lambda job: write_output(job.out, lines))
-    workspace.record(direction.pair).append(
-        Submission(direction=direction, test=test, system=name, sources=texts.sources_id, outputs=folder.name)
-    )
+
+
+def _in_pieces(lines: list[str]) -> bool:
+    """Whether Moses's tokens, or the marks of BPE or SentencePiece, are left in the text."""
+    return tokenised(pl.Series(lines)) or sum("@@ " in line or "▁" in line for line in lines) > len(lines) / 10
+
+
+def _keep(workspace: Workspace, lines: list[str]) -> str:
+    return workspace.kept.ensure("outputs", 1, {"lines": lines}, lambda job: write_output(job.out, lines)).name
