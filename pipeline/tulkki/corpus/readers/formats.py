@@ -32,7 +32,7 @@ _STARTS = {
     "wmt": _PROLOGUE + rb"<dataset[\s>]",
     "sgml": _PROLOGUE + rb"<(?i:mteval|srcset|refset|tstset)[\s>]",
     "web page": rb"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype html|html|head|body)[\s>]",
-    "XML file of an unknown kind": rb"\s*<\?xml",
+    "kind of XML": rb"\s*<\?xml",
     "PDF file": rb"%PDF-",
     "7z, RAR or Zstandard archive": rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd",
     "json": rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:',
@@ -57,7 +57,7 @@ def kind(file: File) -> str:
         head = head[2:].replace(b"\0", b"")
     found = next((name for name, start in _STARTS.items() if re.match(start, head)), None)
     named = SUFFIXES.get(file.suffix)
-    if found == "XML file of an unknown kind" and named in ("tmx", "xliff"):
+    if found == "kind of XML" and named in ("tmx", "xliff"):
         return named
     # Some programs export TSV under the name .xls.
     return found or ("table" if named == "spreadsheet" and file.suffix == ".xls" else named) or "text"
