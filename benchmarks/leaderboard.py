@@ -60,8 +60,8 @@ def write(path: Path, lines: list[str]) -> Path:
     return path
 
 
-def systems(wmt: Path, folder: Path) -> list[Path]:
-    """The four real outputs, and six more that each lack a word a sentence, so that no cache has met their text."""
+def systems(wmt: Path, folder: Path, count: int) -> list[Path]:
+    """The four real outputs, and more that each lack a word a sentence, so that no cache has met their text."""
     real = [read_lines(path, "fi") for path in sorted((wmt / "outputs").glob("*.sgm"))]
     draw = random.Random(1)
 
@@ -71,7 +71,7 @@ def systems(wmt: Path, folder: Path) -> list[Path]:
             del words[draw.randrange(len(words))]
         return " ".join(words)
 
-    made = [[shortened(line) for line in real[number % len(real)]] for number in range(SYSTEMS - len(real))]
+    made = [[shortened(line) for line in real[number % len(real)]] for number in range(count - len(real))]
     return [write(folder / f"system-{number}.txt", lines) for number, lines in enumerate(real + made)]
 
 
@@ -109,7 +109,7 @@ def main() -> None:
         folder = Path(scratch)
         sides = {"en": "newstest2017-enfi-src.en.sgm", "fi": "newstest2017-enfi-ref.fi.sgm"}
         texts = [write(folder / f"news.{code}", read_lines(wmt / name, code)) for code, name in sides.items()]
-        outputs = systems(wmt, folder)
+        *outputs, unscored = systems(wmt, folder, SYSTEMS + 1)
         print("| Task | Seconds | CPU seconds | Speed against sacreBLEU |\n|---|--:|--:|--:|")
 
         metrics = ("-m", "bleu", "chrf", "ter", "--chrf-word-order", 2)
@@ -126,7 +126,7 @@ def main() -> None:
 
         widen(together)
         report("`tulkki publish`, 50 directions, 49 of them new", tulkki(together, "publish"))
-        newcomer = tulkki(together, "submit", "en-fi", outputs[0], "--name", "newcomer")
+        newcomer = tulkki(together, "submit", "en-fi", unscored)
         report("`tulkki submit`, 50 directions: one new score, and publishing", newcomer)
         report("`tulkki leaderboard`, 50 directions", tulkki(together, "leaderboard"))
         rows = sum(len(table.rows) for table in board.tables(together))

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tulkki.corpus import spelling
 from tulkki.corpus.sources import read_lines
 from tulkki.leaderboard import board, bootstrap, metrics
+from tulkki.leaderboard.chrf import FastCHRF
 from tulkki.leaderboard.ter import FastTER
 
 
@@ -44,6 +45,14 @@ def test_fast_ter_agrees_where_the_best_alignment_is_outside_sacrebleus_beam(bef
     output, reference = " ".join(["x"] * before + common + ["z"] * tail), " ".join(["y"] * after + common)
     for a, b in ((output, reference), (reference, output)):
         assert FastTER().sentence_score(a, [b]).score == sacrebleu.sentence_ter(a, [b]).score
+
+
+@settings(max_examples=150)
+@given(st.lists(st.lists(st.text("ab (.\0\xa0া🐟", max_size=14), min_size=2, max_size=4), min_size=1, max_size=4))
+def test_fast_chrf_counts_the_same_ngrams_as_sacrebleu(rows):
+    outputs, references = [row[0] for row in rows], metrics.streams(row[1:] for row in rows)
+    expected = sacrebleu.CHRF(word_order=2)._extract_corpus_statistics(outputs, references)
+    assert FastCHRF(word_order=2)._extract_corpus_statistics(outputs, references) == expected
 
 
 @given(st.lists(st.tuples(st.text("ab ,.কা", max_size=12), st.text("ab ,.কা", max_size=12)), min_size=1, max_size=4))

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import sacrebleu
+from rich.text import Text
 
 from tulkki.corpus.build import build
 from tulkki.errors import UserError
@@ -230,6 +231,17 @@ def test_submit_builds_what_it_needs_and_reads_plain_text_sgml_and_xml(lab, tulk
     tulkki("submit", "en-fi", lab.file("plain.txt", references), lab.file("xml.xml", [xml]))
     rows = json.loads(tulkki("leaderboard", "--json").stdout)
     assert [row["system"] for row in rows if row["bleu"] == 100] == ["plain", "sgml", "xml"]
+
+
+def test_a_narrow_terminal_loses_spare_columns_and_a_pipe_loses_none(lab, news, capsys, monkeypatch):
+    lab.train("a-transformer-with-a-parent", news.model(0.2))
+    monkeypatch.setenv("COLUMNS", "80")
+    terminal.show(lab.workspace)
+    assert capsys.readouterr().out.splitlines()[3].split()[-4:] == ["3,000", "8", "min", "6.5M"]
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    terminal.show(lab.workspace)
+    header, rule, *_ = Text.from_ansi(capsys.readouterr().out).plain.splitlines()[1:]
+    assert header.split() == ["#", "System", "BLEU", "95%", "chrF++", "TER", "Notes"] and len(rule) <= 80
 
 
 def test_an_empty_board_is_no_error(tulkki):

@@ -8,11 +8,11 @@ import numpy as np
 import regex
 from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
-from sacrebleu.metrics.chrf import CHRF
 
 from tulkki.corpus.spelling import Rules, unify
 from tulkki.leaderboard import bootstrap
 from tulkki.leaderboard.bootstrap import Floats
+from tulkki.leaderboard.chrf import FastCHRF
 from tulkki.leaderboard.events import Totals
 from tulkki.leaderboard.ter import FastTER
 from tulkki.leaderboard.texts import spelling_id
@@ -29,7 +29,7 @@ def chrf(outputs: list[str], references: list[str], rules: Rules) -> float:
         raise ValueError(f"{len(outputs)} outputs for {len(references)} references")
     if not outputs:
         return 0.0
-    return float(CHRF(word_order=2).corpus_score(unify(outputs, rules), [unify(references, rules)]).score)
+    return float(FastCHRF(word_order=2).corpus_score(unify(outputs, rules), [unify(references, rules)]).score)
 
 
 def tokeniser(language: str, references: list[str]) -> str:
@@ -69,7 +69,7 @@ class Scorer:
         prepared = streams(references)
         return {
             "bleu": BLEU(tokenize=self.tokeniser, force=True, references=prepared),
-            "chrf": CHRF(word_order=2, references=prepared),
+            "chrf": FastCHRF(word_order=2, references=prepared),
             "ter": FastTER(references=prepared),
         }
 

@@ -1,15 +1,21 @@
-"""The board in a terminal."""
+"""The board in a terminal. Columns are padded here, since Rich's tables take longer than the rest of the command."""
 
-from rich import box
+import shutil
+import sys
+
 from rich.console import Console
-from rich.table import Table as Grid
+from rich.text import Text
 
 from tulkki.languages import Direction
 from tulkki.leaderboard import wording
 from tulkki.leaderboard.board import METRICS, Entry, Table, tables
 from tulkki.workspace import Workspace
 
-NARROW = 110
+Line = tuple[str, str]  # its text and its style
+
+GAP = "  "
+# The columns that a narrow terminal loses, in this order.
+SPARE = ("Size", "Time", "vs copy", "Pairs", "TER", "Transfer")
 
 
 def show(workspace: Workspace, directions: list[Direction] | None = None) -> None:
@@ -17,39 +23,47 @@ def show(workspace: Workspace, directions: list[Direction] | None = None) -> Non
     if not found:
         print("No scores yet. Train a system with `tulkki train`, or score an outside one with `tulkki submit`.")
         return
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 1000
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    lines: list[Line] = []
     for table in found:
         marks = "".join(f", {mark.label}" for mark in wording.table_marks(table))
-        console.print(f"{table.direction} on {table.test}: {table.sentences:,} sentences{marks}", style="bold")
-        console.print(_grid(table, console.width >= NARROW))
-        for line in (*wording.footnotes(table), *(f"Speakers: {verdict}" for verdict in table.verdicts)):
-            console.print(line, soft_wrap=True)
-        for line in wording.signatures(table):
-            console.print(line, style="dim", soft_wrap=True)
-        console.print()
-    console.print(wording.LEGEND)
+        lines.append((f"{table.direction} on {table.test}: {table.sentences:,} sentences{marks}", "bold"))
+        lines += _grid(table, room)
+        lines += [(note, "") for note in wording.footnotes(table)]
+        lines += [(f"Speakers: {verdict}", "") for verdict in table.verdicts]
+        lines += [(signature, "dim") for signature in wording.signatures(table)]
+        lines.append(("", ""))
+    Console().print(Text.assemble(*((f"{text}\n", style) for text, style in lines), wording.LEGEND), soft_wrap=True)
 
 
-def _grid(table: Table, wide: bool) -> Grid:
-    rows = [_cells(entry, wide) for entry in table.entries]
-    columns = [name for name in rows[0] if any(row[name] for row in rows)]
-    grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for name in columns:
-        words = name in ("System", "Notes")
-        grid.add_column(name, justify="left" if words else "right", no_wrap=not words, overflow="fold")
-    for entry, row in zip(table.entries, rows, strict=True):
-        grid.add_row(*(row[name] for name in columns), style="bold" if entry.rank == 1 else "")
+def _grid(table: Table, room: int) -> list[Line]:
+    rows = []
+    for entry in table.entries:
+        rows.append((_cells(entry), "bold" if entry.rank == 1 else ""))
         for seed in entry.rows if entry.spread else []:
             cells = {name: f"{getattr(seed.score.measures, metric):.2f}" for metric, name in METRICS.items()}
-            cells |= {"System": f"  {seed.score.system}", "Notes": f"seed {seed.score.seed}"}
-            grid.add_row(*(cells.get(name, "") for name in columns), style="dim")
-    return grid
+            rows.append((cells | {"System": f"  {seed.score.system}", "Notes": f"seed {seed.score.seed}"}, "dim"))
+    longest = {name: max(len(cells.get(name, "")) for cells, _ in rows) for name in rows[0][0]}
+    widths = {name: max(width, len(name)) for name, width in longest.items() if width}
+
+    def rule() -> str:
+        return "─" * (sum(widths.values()) + len(GAP) * (len(widths) - 1))
+
+    def line(cells: dict[str, str]) -> str:
+        return GAP.join(
+            cells.get(name, "").ljust(width) if name in ("System", "Notes") else cells.get(name, "").rjust(width)
+            for name, width in widths.items()
+        ).rstrip()
+
+    for name in SPARE:
+        if len(rule()) > room:
+            widths.pop(name, None)
+    header = line({name: name for name in widths})
+    return [(header, ""), (rule()[:room], "dim"), *((line(cells), style) for cells, style in rows)]
 
 
-def _cells(entry: Entry, wide: bool) -> dict[str, str]:
-    run = entry.run if wide else None
+def _cells(entry: Entry) -> dict[str, str]:
+    run = entry.run
     return {
         "#": str(entry.rank or "-"),
         "System": entry.name,
@@ -57,7 +71,7 @@ def _cells(entry: Entry, wide: bool) -> dict[str, str]:
         "95%": "{:.1f}-{:.1f}".format(*entry.bleu_ci),
         "chrF++": wording.score(entry, "chrf"),
         "TER": wording.score(entry, "ter"),
-        "vs copy": wording.gain(entry.over_baseline) if wide else "",
+        "vs copy": wording.gain(entry.over_baseline),
         "Transfer": wording.gain(entry.over_no_parent),
         "Pairs": f"{run.train_pairs:,}" if run else "",
         "Time": wording.duration(run.train_seconds) if run else "",
