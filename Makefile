@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # The folder of public corpora that the benchmarks read; see docs/benchmarks.md.
 DATA ?= ../shared/data
 
-.PHONY: install demo test test-gpu check
+.PHONY: install demo test test-service test-gpu check
 
 install: $(VENV)/installed
 
@@ -17,7 +17,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	@command -v $(firstword $(CXX)) >/dev/null \
 		|| { echo "Tulkki needs a C++ compiler for fastText and fairseq. On Debian: apt install g++" >&2; exit 1; }
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[cluster,dev]'
 	$(BIN)/python -c 'from tulkki.models import fairseq; fairseq.environment()'
 	@touch $@
 
@@ -26,6 +26,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+test-service: install
+	$(BIN)/pytest -m service tests/service
 
 test-gpu: install
 	$(BIN)/pytest tests/training/test_gpu.py

@@ -6,7 +6,7 @@ from tulkki.service import tasks
 from tulkki.service.assets import CORPORA, SCORES
 
 
-@dag(schedule=CORPORA | SCORES, max_active_runs=1, tags=["tulkki"], doc_md=__doc__)
+@dag(schedule=CORPORA | SCORES, max_active_runs=1, default_args=tasks.defaults(), tags=["tulkki"], doc_md=__doc__)
 def publish_leaderboard() -> None:
     @task
     def publish() -> str:

@@ -1,28 +1,41 @@
 """Every night, looks at each pair's sources and rebuilds its corpus if anything has changed."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from airflow.sdk import AssetAlias, Metadata, dag, task
 
 from tulkki.service import tasks
-from tulkki.service.assets import CORPORA
+from tulkki.service.assets import BUILDING, CORPORA
 
 # An asset that is an outlet itself fires on every success. Through an alias, it fires only when the task says so.
 IF_CHANGED = AssetAlias("tulkki_corpus_changed")
 
 
-@dag(schedule=tasks.schedule(), catchup=False, max_active_runs=1, tags=["tulkki"], doc_md=__doc__)
+@dag(
+    schedule=tasks.schedule(),
+    catchup=False,
+    max_active_runs=1,
+    default_args=tasks.defaults(),
+    tags=["tulkki"],
+    doc_md=__doc__,
+)
 def rebuild_corpora() -> None:
     @task
     def pairs() -> list[str]:
         return tasks.pairs()
 
-    @task(outlets=[IF_CHANGED], map_index_template="{{ task.op_kwargs.pair }}")
-    def rebuild(pair: str) -> Iterator[Metadata]:
-        if tasks.rebuild(pair):
-            yield Metadata(CORPORA, {"pair": pair}, alias=IF_CHANGED)
+    @task(pool=BUILDING, map_index_template="{{ task.op_kwargs.pair }}")
+    def rebuild(pair: str) -> None:
+        tasks.rebuild(pair)
 
-    rebuild.expand(pair=pairs())
+    @task(outlets=[IF_CHANGED])
+    def announce(dag_run: Any = None) -> Iterator[Metadata]:
+        if tasks.has_news(since=dag_run.run_after):
+            yield Metadata(CORPORA, alias=IF_CHANGED)
+
+    # A teardown runs also after a failure, and leaves the run as red as it was.
+    rebuild.expand(pair=pairs()) >> announce().as_teardown()
 
 
 rebuild_corpora()

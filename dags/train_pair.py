@@ -5,30 +5,42 @@ from typing import Any
 from airflow.sdk import Param, dag, task
 
 from tulkki.service import tasks
-from tulkki.service.assets import CORPORA, SCORES
+from tulkki.service.assets import CORPORA, SCORES, TRAINING
 
+TEXT: dict[str, Any] = {"type": ["null", "string"]}
+LINES: dict[str, Any] = {"type": ["null", "array"], "items": {"type": "string"}}
 FORM = {
-    "direction": Param(None, "Source, then target, such as fi-en.", type=["null", "string"]),
-    "recipe": Param(None, "The default is transformer.", type=["null", "string"], enum=[None, *tasks.recipes()]),
-    "parent": Param(None, "A direction to start from, such as es-en.", type=["null", "string"]),
-    "name": Param(None, "The system's name on the leaderboard.", type=["null", "string"]),
-    "minutes": Param(None, "Train for at most this long.", type=["null", "number"]),
-    "updates": Param(None, "Or for exactly this many updates.", type=["null", "integer"]),
-    "seed": Param(None, "The default is 1.", type=["null", "integer"]),
+    "direction": Param(None, "Source, then target, such as fi-en.", title="Direction", **TEXT),
+    "sources": Param(
+        None,
+        "New text, one source a line: a URL, a file in the workspace such as data/notes.xlsx, "
+        "or two aligned ones such as data/notes.en + data/notes.fi.",
+        title="Files and URLs",
+        **LINES,
+    ),
+    "opus": Param(None, "One name a line, such as Tatoeba; or auto, to take suitable ones.", title="OPUS", **LINES),
+    "licence": Param(None, "Of the new text, such as CC-BY-4.0.", title="Licence", **TEXT),
+    "recipe": Param(None, "The default is transformer.", title="Recipe", enum=[None, *tasks.recipes()], **TEXT),
+    "parent": Param(None, "A direction to start from, such as es-en.", title="Parent", **TEXT),
+    "name": Param(None, "The system's name on the leaderboard.", title="Name", **TEXT),
+    "minutes": Param(None, "Train for at most this long.", title="Minutes", type=["null", "number"]),
+    "updates": Param(None, "Or for exactly this many updates.", title="Updates", type=["null", "integer"]),
+    "seed": Param(None, "The default is 1.", title="Seed", type=["null", "integer"]),
 }
 
 
-@dag(schedule=[CORPORA], params=FORM, max_active_runs=1, tags=["tulkki"], doc_md=__doc__)
+@dag(schedule=[CORPORA], params=FORM, default_args=tasks.defaults(), tags=["tulkki"], doc_md=__doc__)
 def train_pair() -> None:
     @task
-    def families(params: Any = None) -> list[dict[str, Any]]:
-        return tasks.families(**params)
+    def choose(params: Any = None) -> list[dict[str, Any]]:
+        return tasks.choose(params)
 
-    @task(outlets=[SCORES], max_active_tis_per_dag=1, map_index_template="{{ task.op_kwargs.system }}")
-    def train(system: str, asked: bool) -> None:
-        tasks.train(system, asked)
+    # Airflow starts mapped tasks in the order of their list.
+    @task(pool=TRAINING, queue="gpu", outlets=[SCORES], map_index_template="{{ task.op_kwargs.system }}")
+    def train(system: str, until: float | None) -> None:
+        tasks.train(system, until)
 
-    train.expand_kwargs(families())
+    train.expand_kwargs(choose())
 
 
 train_pair()

@@ -27,11 +27,25 @@ def init(
 
 @app.command()
 def status(context: typer.Context) -> None:
-    """Say what is current, what is stale, and why."""
+    """Say what is stale and why, what is running, and what failed last night."""
     from tulkki.plan.status import status
 
     for line in status(open_workspace(context)):
         print(line)
+
+
+@app.command()
+def gc(
+    context: typer.Context,
+    keep: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="Also drop each system's unused models, but for its newest N."),
+    ] = None,
+) -> None:
+    """Free the disk of what nothing names. It is safe beside running jobs."""
+    from tulkki.plan.gc import collect
+
+    print(f"Freed {collect(open_workspace(context), keep) / 1e6:,.1f} MB.")
 
 
 @app.command()

@@ -1,5 +1,7 @@
 """The jobs that people ask for, from the command line or through Airflow."""
 
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from tulkki.corpus import versions
@@ -8,16 +10,26 @@ from tulkki.errors import UserError
 from tulkki.languages import Pair
 from tulkki.plan import retraining
 from tulkki.plan.ensure import ensure
-from tulkki.plan.steps import Score, Systems, When
+from tulkki.plan.steps import Score, Systems, Train, When, plan
+from tulkki.progress import say
 from tulkki.settings.systems import System
 from tulkki.workspace import Workspace
 
 
-def rebuild(workspace: Workspace, pair: Pair) -> bool:
-    """Revalidates the sources and builds. Says whether that leaves anything to train or to score."""
-    before, systems = versions.current(workspace, pair), Systems(workspace).of(pair)
-    corpus = build(workspace, pair, refresh=True)
-    return corpus != before or any(retraining.due(workspace, system) for system in systems.values())
+def rebuild(workspace: Workspace, pair: Pair) -> None:
+    """Revalidates the sources and builds."""
+    before, corpus = versions.current(workspace, pair), build(workspace, pair, refresh=True)
+    change = "nothing new" if corpus == before else corpus.change
+    say(f"{pair}: {change}. Version {corpus.version} has {corpus.train_pairs:,} training pairs.")
+
+
+def has_news(workspace: Workspace, since: datetime) -> bool:
+    """Whether a corpus has changed since then, or a system is due: one that an earlier night left over counts too."""
+    for pair in workspace.pairs():
+        with suppress(UserError):
+            if (corpus := versions.current(workspace, pair)) and corpus.time >= since:
+                return True
+    return bool(retraining.waiting(workspace))
 
 
 def train(workspace: Workspace, system: System, when: When) -> None:
@@ -30,24 +42,18 @@ def train(workspace: Workspace, system: System, when: When) -> None:
         member = systems.parent(member)
 
 
-def train_family(workspace: Workspace, root: System) -> None:
-    """The night's work on a system and its descendants. One that fails stops only those that descend from it."""
-    systems, failures, stopped = Systems(workspace), [], set()
-    for system in (root, *systems.descendants(root)):
-        try:
-            if system not in stopped:
-                train(workspace, system, When.DUE)
-        except UserError as error:
-            failures.append(f"{system.id}: {error}")
-            stopped.update(systems.descendants(system))
-    if failures:
-        raise UserError("\n".join(failures))
+def retrain(workspace: Workspace, system: System) -> None:
+    """A system's turn at night: its ancestors that are due come first, so that it never starts from an old parent."""
+    systems = Systems(workspace)
+    for step in plan(systems, systems.train(system, When.DUE)):
+        if isinstance(step, Train):
+            train(workspace, step.system, When.DUE)
 
 
 def publish(workspace: Workspace) -> Path:
     """Scores each direction that is on the board on any new test set, and replaces the site."""
-    from tulkki.leaderboard import board, scores, site
+    from tulkki.leaderboard import scores, site
 
-    for standings in board.board(workspace):
-        scores.score_direction(workspace, standings.direction)
+    for direction in scores.entered(workspace):
+        scores.score_direction(workspace, direction)
     return site.publish(workspace)

@@ -1,10 +1,14 @@
-"""When a system is due to be trained again at night."""
+"""When a system is due to be trained again at night, and in what order."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from tulkki.corpus.versions import Corpus
+from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.models.runs import attempts, in_use, request
+from tulkki.plan.selection import pinned
+from tulkki.plan.steps import Systems
 from tulkki.settings.systems import System, is_folder
 from tulkki.workspace import Workspace
 
@@ -33,6 +37,8 @@ def due(workspace: Workspace, system: System) -> str | None:
     """Why the system is due, or None. It is compared with its last attempt, so a failure to improve is not repeated."""
     if reason := missing(workspace, system):
         return reason
+    if pinned(workspace, system.direction, system.name):
+        return None
     last, parent = attempts(workspace, system)[-1], parent_folder(workspace, system)
     if last.request != request(system):
         return "its settings changed"
@@ -45,6 +51,25 @@ def due(workspace: Workspace, system: System) -> str | None:
         if share >= ENOUGH_CHANGE:
             return f"{share:.0%} of its training pairs changed"
     return None
+
+
+def waiting(workspace: Workspace) -> list[System]:
+    """The night's queue, longest since its last attempt first: what is due, and what that may make due."""
+    systems, found = Systems(workspace), {}
+    for system in systems.all.values():
+        try:
+            reason = due(workspace, system)
+        except UserError as error:
+            reason = str(error)  # its own turn reports that, and stops no other system
+        if reason:
+            found |= {each.id: each for each in (system, *systems.descendants(system))}
+    return sorted(found.values(), key=lambda system: _last_attempt(workspace, system))
+
+
+def _last_attempt(workspace: Workspace, system: System) -> float:
+    with suppress(UserError):
+        return max((run.time.timestamp() for run in attempts(workspace, system)), default=0)
+    return 0
 
 
 def _difference(then: Path, now: Path) -> float:

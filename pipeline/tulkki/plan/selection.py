@@ -10,6 +10,7 @@ from tulkki.models.runs import Promotion, Run, in_use
 from tulkki.progress import say
 from tulkki.record import Event
 from tulkki.settings.base import suggestion
+from tulkki.settings.systems import DirectionField
 from tulkki.store import fingerprint
 from tulkki.workspace import Workspace
 
@@ -19,6 +20,20 @@ class DevScore(Event, frozen=True):
     model: str
     dev: str  # a fingerprint of the dev set and of the spelling rules
     chrf: float
+
+
+class Pin(Event, frozen=True):
+    """From now on no training replaces the system's model; or, without `pinned`, it may again."""
+
+    kind: ClassVar[str] = "pin"
+    direction: DirectionField
+    system: str
+    pinned: bool
+
+
+def pinned(workspace: Workspace, direction: Direction, name: str) -> bool:
+    pins = workspace.record(direction.pair).read(Pin)
+    return {(each.direction, each.system): each.pinned for each in pins}.get((direction, name), False)
 
 
 def dev_score(workspace: Workspace, corpus: Corpus, run: Run) -> float:
@@ -41,14 +56,17 @@ def dev_score(workspace: Workspace, corpus: Corpus, run: Run) -> float:
 
 
 def consider(workspace: Workspace, corpus: Corpus, candidate: Run) -> None:
-    """The candidate comes into use unless the model in use is better on today's dev set."""
+    """The candidate comes into use unless the model in use is pinned, or is better on today's dev set."""
     holder = in_use(workspace, candidate.direction).get(candidate.system)
     if holder and holder.model == candidate.model:
         return
     name, score = f"{candidate.direction}/{candidate.system}", dev_score(workspace, corpus, candidate)
-    if holder and holder.folder(workspace).is_dir() and (held := dev_score(workspace, corpus, holder)) > score:
-        say(f"{name} keeps its model, which has chrF++ {held:.1f} on dev. The new one has {score:.1f}.")
-        return
+    if holder and holder.folder(workspace).is_dir():
+        held, pin = dev_score(workspace, corpus, holder), pinned(workspace, candidate.direction, candidate.system)
+        if pin or held > score:
+            kept = "its pinned model" if pin else "its model"
+            say(f"{name} keeps {kept}, which has chrF++ {held:.1f} on dev. The new one has {score:.1f}.")
+            return
     promotion = Promotion(direction=candidate.direction, system=candidate.system, model=candidate.model)
     workspace.record(candidate.direction.pair).append(promotion)
     say(f"{name} has a new model: chrF++ {score:.1f} on dev, after {candidate.updates:,} updates.")

@@ -1,4 +1,4 @@
-"""What is current in a workspace, what is not, and why."""
+"""What is current in a workspace, what is not and why, what is running, and what has failed in the last day."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,8 @@ from tulkki.corpus import versions
 from tulkki.errors import UserError
 from tulkki.languages import Pair
 from tulkki.models.runs import in_use
-from tulkki.plan import retraining
+from tulkki.plan import activity, retraining
+from tulkki.plan.selection import pinned
 from tulkki.plan.steps import Systems
 from tulkki.workspace import Workspace
 
@@ -16,10 +17,22 @@ def status(workspace: Workspace) -> Iterator[str]:
     if not pairs:
         yield "There are no corpora yet. Add text with `tulkki add en-fi FILE`."
     for pair in pairs:
-        try:
-            yield from _pair(workspace, pair)
-        except UserError as error:
-            yield f"{pair}: broken, {error}"
+        yield from of_pair(workspace, pair)
+    yield from of_jobs(workspace)
+
+
+def of_pair(workspace: Workspace, pair: Pair) -> Iterator[str]:
+    try:
+        yield from _pair(workspace, pair)
+    except UserError as error:
+        yield f"{pair}: broken, {error}"
+
+
+def of_jobs(workspace: Workspace) -> Iterator[str]:
+    for job in activity.running(workspace):
+        yield f"Running: {job}"
+    for failure in activity.recent_failures(workspace):
+        yield f"Failed at {failure.time.astimezone():%a %H:%M}, {failure.job}: {' '.join(failure.cause.split())}"
 
 
 def _pair(workspace: Workspace, pair: Pair) -> Iterator[str]:
@@ -33,4 +46,5 @@ def _pair(workspace: Workspace, pair: Pair) -> Iterator[str]:
     for system in systems.values():
         run, due = in_use(workspace, system.direction).get(system.name), retraining.due(workspace, system)
         model = f" ({run.updates:,} updates, trained on {run.time:%Y-%m-%d})" if run else ""
-        yield f"  {system.id}: {f'due, {due}' if due else 'current'}{model}"
+        settled = "pinned" if pinned(workspace, system.direction, system.name) else "current"
+        yield f"  {system.id}: {f'due, {due}' if due else settled}{model}"

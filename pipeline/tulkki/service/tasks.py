@@ -1,57 +1,96 @@
-"""What the DAGs' tasks do: the command line's own jobs, on the workspace that TULKKI_WORKSPACE names."""
+"""What the DAGs' tasks do: the command line's own jobs, on the workspace that TULKKI_WORKSPACE names.
+
+Airflow parses a DAG's file for every task that it starts, so this module loads nothing heavy until a job needs it.
+"""
 
 import os
-from pathlib import Path
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
+from datetime import datetime
 from typing import Any
 
+from airflow.sdk import CronTriggerTimetable
+from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
+
 from tulkki.errors import UserError
-from tulkki.languages import Direction, Pair
+from tulkki.languages import Pair
 from tulkki.models.recipes import files
-from tulkki.plan import jobs, requests
+from tulkki.plan import jobs, retraining
 from tulkki.plan.steps import Systems, When
+from tulkki.progress import say
+from tulkki.service import failures, form
+from tulkki.service.environment import EMBEDDED, workspace
 from tulkki.workspace import Workspace
 
 
-def workspace() -> Workspace:
-    if "TULKKI_WORKSPACE" not in os.environ:
-        raise UserError("Set TULKKI_WORKSPACE to the workspace's folder in Airflow's environment.")
-    return Workspace(Path(os.environ["TULKKI_WORKSPACE"]))
+def schedule() -> CronTriggerTimetable:
+    settings = workspace().settings
+    return CronTriggerTimetable(settings.schedule, timezone=settings.timezone)
 
 
-def schedule() -> str:
-    return workspace().settings.schedule
+def defaults() -> dict[str, Any]:
+    return {"on_failure_callback": failures.callbacks(workspace())}
 
 
 def recipes() -> list[str]:
     return list(files())
 
 
+@contextmanager
+def _job(retry: bool = False) -> Iterator[Workspace]:
+    """A mistake that a user must mend fails the task at once, unless another try may get past it."""
+    # Airflow marks each line on stderr as an error.
+    with redirect_stderr(sys.stderr if EMBEDDED in os.environ else sys.stdout):
+        try:
+            yield workspace()
+        except UserError as error:
+            say(str(error))
+            if retry:
+                raise
+            raise AirflowFailException(str(error)) from None
+
+
 def pairs() -> list[str]:
-    return [str(pair) for pair in workspace().pairs()]
+    with _job() as here:
+        return [str(pair) for pair in here.pairs()]
 
 
-def rebuild(pair: str) -> bool:
-    return jobs.rebuild(workspace(), Pair.parse(pair))
+def rebuild(pair: str) -> None:
+    with _job() as here:
+        jobs.rebuild(here, Pair.parse(pair))
 
 
-def families(direction: str | None, name: str | None, **options: Any) -> list[dict[str, Any]]:
-    """The system that the form asks for, or else the first of each family."""
-    # Airflow passes any key of a run's conf on, so a mistyped one is caught here or not at all.
-    if direction:
-        system = requests.register(workspace(), Direction.parse(direction), name, **options)
-        return [{"system": system.id, "asked": True}]
-    if given := [key for key, value in {"name": name, **options}.items() if value is not None]:
-        raise UserError(f"The run gives {given[0]} but no direction. Give one, such as fi-en.")
-    return [{"system": system.id, "asked": False} for system in Systems(workspace()).roots()]
+def has_news(since: datetime) -> bool:
+    with _job() as here:
+        return jobs.has_news(here, since)
 
 
-def train(system: str, asked: bool) -> None:
-    found = Systems(workspace()).all[system]
-    if asked:
-        jobs.train(workspace(), found, When.CHANGED)
-    else:
-        jobs.train_family(workspace(), found)
+def choose(params: dict[str, object]) -> list[dict[str, Any]]:
+    """The system that the form asks for; or else the night's queue, with the time at which its budget is spent."""
+    with _job() as here:
+        asked = form.read(params)
+        if asked.direction:
+            return [{"system": form.submit(here, asked).id, "until": None}]
+        until = time.time() + here.settings.night_minutes * 60
+        return [{"system": system.id, "until": until} for system in retraining.waiting(here)]
+
+
+def train(system: str, until: float | None) -> None:
+    if until and time.time() > until:
+        raise AirflowSkipException(f"The night's budget is spent, so {system} waits for the next night.")
+    # A trainer that was killed, or that filled the disk, resumes from its checkpoint.
+    with _job(retry=True) as here:
+        found = Systems(here).all.get(system)
+        if found is None:
+            raise AirflowFailException(f"No YAML file that can be read lists {system} any more. See `tulkki status`.")
+        if until:
+            jobs.retrain(here, found)
+        else:
+            jobs.train(here, found, When.CHANGED)
 
 
 def publish() -> str:
-    return str(jobs.publish(workspace()))
+    with _job() as here:
+        return str(jobs.publish(here))

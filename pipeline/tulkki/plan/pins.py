@@ -1,0 +1,53 @@
+"""A user's say in which model a system uses: keeping today's, or going back to an earlier one."""
+
+from collections.abc import Iterator
+
+from tulkki.errors import UserError
+from tulkki.languages import Direction
+from tulkki.models.runs import Promotion, Run, in_use
+from tulkki.plan.selection import DevScore, Pin, chosen, pinned
+from tulkki.workspace import Workspace
+
+
+def models(workspace: Workspace, direction: Direction, name: str) -> dict[str, Run]:
+    """A system's models by their folders' names, oldest first."""
+    runs = workspace.record(direction.pair).read(Run)
+    return {run.model: run for run in runs if (run.direction, run.system) == (direction, name)}
+
+
+def listing(workspace: Workspace, direction: Direction) -> Iterator[str]:
+    chosen(workspace, direction, None)
+    scores = {score.model: score.chrf for score in workspace.record(direction.pair).read(DevScore)}
+    for name, used in in_use(workspace, direction).items():
+        yield f"{direction}/{name}"
+        state = "in use, pinned" if pinned(workspace, direction, name) else "in use"
+        for model, run in models(workspace, direction, name).items():
+            note = state if model == used.model else "" if run.folder(workspace).is_dir() else "its files are gone"
+            score = f"chrF++ {scores[model]:.1f} on dev" if model in scores else "not scored"
+            yield f"  {model}  {run.time:%Y-%m-%d %H:%M}  {run.train_pairs:,} pairs  {score}  {note}".rstrip()
+
+
+def pin(workspace: Workspace, direction: Direction, name: str | None, model: str | None) -> Run:
+    """Holds a system at the named model, or else at the one in use."""
+    name = chosen(workspace, direction, name).system
+    # Under the system's lock, so that neither a promotion nor `gc` comes in between.
+    with workspace.lock(f"train-{direction}/{name}", f"Waiting for the training of {direction}/{name} to end."):
+        used = in_use(workspace, direction)[name]
+        run = models(workspace, direction, name).get(model or used.model)
+        if run is None or not run.folder(workspace).is_dir():
+            raise UserError(
+                f"{direction}/{name} has no files of {model or used.model}. See `tulkki models {direction}`."
+            )
+        record = workspace.record(direction.pair)
+        record.append(Pin(direction=direction, system=name, pinned=True))
+        if run.model != used.model:
+            record.append(Promotion(direction=direction, system=name, model=run.model))
+    return run
+
+
+def unpin(workspace: Workspace, direction: Direction, name: str | None) -> Run:
+    run = chosen(workspace, direction, name)
+    if not pinned(workspace, direction, run.system):
+        raise UserError(f"{direction}/{run.system} is not pinned. See `tulkki models {direction}`.")
+    workspace.record(direction.pair).append(Pin(direction=direction, system=run.system, pinned=False))
+    return run
