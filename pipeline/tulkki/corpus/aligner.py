@@ -50,7 +50,7 @@ class Sentences:
     def take(self, rows: Ints, lengths: Ints | None = None) -> "Sentences":
         """These sentences, or their first so many tokens."""
         lengths = self.lengths[rows] if lengths is None else lengths
-        return Sentences(self.ids[_ranges(self.starts[rows], lengths)], lengths)
+        return Sentences(self.ids[ranges(self.starts[rows], lengths)], lengths)
 
 
 class Links:
@@ -59,7 +59,7 @@ class Links:
     def __init__(self, source: Sentences, target: Sentences) -> None:
         self.fan = target.lengths[source.rows]
         self.source = np.repeat(np.arange(len(source.ids)), self.fan)
-        self.target = _ranges(target.starts[source.rows], self.fan)
+        self.target = ranges(target.starts[source.rows], self.fan)
         self.words = np.repeat(source.ids << 32, self.fan) | target.ids[self.target]
         distance = np.abs(np.repeat(source.places, self.fan) - target.places[self.target])
         self.nearness = np.exp(-DIAGONAL * distance.astype(np.float32))
@@ -84,14 +84,8 @@ class Alignment:
             self.shares = weight * weight / (forward[links.target] * np.repeat(backward, links.fan))
             self.counts = np.bincount(self.cells, self.shares, len(self.words))
 
-    def find(self, words: Ints) -> Ints:
-        """The cell of each of other links' words, or -1."""
-        distinct, places = _distinct(words)
-        cells = np.searchsorted(self.words, distinct).clip(max=len(self.words) - 1)
-        return np.where(self.words[cells] == distinct, cells, -1)[places]
 
-
-def _ranges(starts: Ints, lengths: Ints) -> Ints:
+def ranges(starts: Ints, lengths: Ints) -> Ints:
     """The ranges from each start, end to end."""
     return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
 

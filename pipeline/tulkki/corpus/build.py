@@ -57,7 +57,8 @@ def _sharp_loss(workspace: Workspace, pair: Pair, last: Corpus, new: Corpus) -> 
     report = new.folder(workspace).relative_to(workspace.root) / "report.html"
     return (
         f"{HELD_BACK}: it would shrink from {before:,} to {after:,} pairs ({why}), "
-        f"so version {last.version} keeps serving. See {report}, and mend the cause or run `tulkki build {pair} --accept`."
+        f"so version {last.version} keeps serving. See {report}, and mend the cause or run "
+        f"`tulkki build {pair} --accept`."
     )
 
 

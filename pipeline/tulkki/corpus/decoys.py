@@ -1,13 +1,10 @@
 """Thresholds that a corpus sets itself, by holding its pairs against decoys: noise that is made from those pairs."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tulkki.corpus.aligner import Floats, Ints
 
-# Keeping a bad pair is taken to do as much harm as dropping this many good ones.
-HARM = 4.0
-MIN_ODDS = 1.0  # in logs: however noisy the corpus, a pair goes only if it is clearly more like the decoys
+MIN_ODDS = 0.5  # in logs: however noisy the corpus, a pair goes only if it is clearly more like the decoys
 SAMPLE = 8000
 
 
@@ -20,8 +17,8 @@ def evidence(real: Ints, decoy: Ints) -> Floats:
     return np.log((decoy_counts / (len(decoy) + 1) + prior) / (real_counts / (len(real) + 1) + prior))
 
 
-def suspects(real: Floats, decoy: Floats) -> NDArray[np.bool_]:
-    """Which rows of features are like the decoys'."""
+def suspicion(real: Floats, decoy: Floats, harm: float) -> Floats:
+    """Log odds, above 0 for the rows to drop, where keeping a bad pair is as bad as dropping `harm` good ones."""
     centre, scale = real.mean(0), real.std(0) + decoy.std(0) + 1e-6
     real, decoy = (np.column_stack([(each - centre) / scale, np.ones(len(each))]) for each in (real, decoy))
     sample = real[:: len(real) // SAMPLE + 1]
@@ -31,7 +28,7 @@ def suspects(real: Floats, decoy: Floats) -> NDArray[np.bool_]:
     scores = real @ weights
     # Hardly a good pair scores above the decoys' median, and half of the noise does: that tells how much there is.
     noise = min((2 * np.count_nonzero(scores > np.median(decoy @ weights)) + 1) / len(scores), 0.5)
-    return scores > max(np.log((1 - noise) / (noise * HARM)), MIN_ODDS)
+    return scores - max(np.log((1 - noise) / (noise * harm)), MIN_ODDS)
 
 
 def _regression(real: Floats, decoy: Floats) -> Floats:

@@ -7,18 +7,23 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+import numpy as np
 import polars as pl
 
+from tulkki.corpus.aligner import Ints
 from tulkki.corpus.patterns import PLACEHOLDER
 from tulkki.corpus.text import UNSPACED
 
 SIDES = ("first", "second")
 MAX_CHARACTERS = 1500
+MAX_WORD = 80  # letters
+MAX_PHRASE = 5  # words, of a phrase that is repeated
 MAX_RATIO = 3
 # Added to both lengths, since "OK" beside "Selvä juttu" is no sign of anything.
 RATIO_SLACK = 10
 
 _NUMBER = re.compile(r"\d+(?:[.,:'’/ \xa0\u202f\u2009-]\d+)*")
+_CLOSING = re.compile(r"</[A-Za-z][\w:-]*>")
 
 
 def _either(test: Callable[[str], pl.Expr]) -> pl.Expr:
@@ -31,6 +36,39 @@ def empty(table: pl.DataFrame) -> pl.Series:
 
 def too_long(table: pl.DataFrame) -> pl.Series:
     return table.select(_either(lambda side: pl.col(side).str.len_chars() > MAX_CHARACTERS)).to_series()
+
+
+def long_word(table: pl.DataFrame) -> pl.Series:
+    """Text that has lost its spaces, or is no text."""
+
+    first, second = (
+        pl.col(f"{side}_words").str.contains(f"[^ ]{{{MAX_WORD + 1}}}") & ~pl.col(side).str.contains(f"[{UNSPACED}]")
+        for side in SIDES
+    )
+    return table.select(first | second).to_series()
+
+
+def repetition(table: pl.DataFrame) -> pl.Series:
+    """One side says a phrase four times running, as a stuck translator does, and the other not even twice."""
+    first, second = (table[f"{side}_words"] for side in SIDES)
+    found = np.zeros(table.height, bool)
+    for own, other in ((first, second), (second, first)):
+        rows = _repeating(own, 4)
+        found[np.delete(rows, _repeating(other[rows], 2))] = True
+    return pl.Series(found)
+
+
+def _repeating(words: pl.Series, times: int) -> Ints:
+    split = words.str.split(" ")
+    hashes, ends = split.explode().hash().to_numpy(), np.cumsum(split.list.len().to_numpy(), dtype=np.int64)
+    rows = []
+    for length in range(1, MAX_PHRASE + 1):
+        echoes, run = np.flatnonzero(hashes[length:] == hashes[:-length]), length * (times - 1)
+        firsts = echoes[: max(len(echoes) - run + 1, 0)]
+        starts = firsts[echoes[run - 1 :] - firsts == run - 1]
+        row = np.searchsorted(ends, starts, "right")
+        rows.append(row[starts + length * times <= ends[row]])
+    return np.unique(np.concatenate(rows))
 
 
 def no_words(table: pl.DataFrame) -> pl.Series:
@@ -86,6 +124,13 @@ def _placeholders_differ(first: str, second: str) -> bool:
     return found(first) != found(second)
 
 
+def tags_differ(table: pl.DataFrame) -> pl.Series:
+    """By closing tags, since <none> is a word in brackets."""
+    first, second = (table[side] for side in SIDES)
+    rows = first.str.contains("</", literal=True) | second.str.contains("</", literal=True)
+    return _ask(rows, first, second, lambda a, b: set(_CLOSING.findall(a)) != set(_CLOSING.findall(b)))
+
+
 def _ask(rows: pl.Series, first: pl.Series, second: pl.Series, test: Callable[[str, str], bool]) -> pl.Series:
     """Asks Python about the few rows that could fail."""
     answers = [test(a, b) for a, b in zip(first.filter(rows), second.filter(rows), strict=True)]
@@ -106,6 +151,9 @@ CHECKS: dict[str, Callable[[pl.DataFrame], pl.Series]] = {
     "too long": too_long,
     "no words": no_words,
     "untranslated": untranslated,
+    "long word": long_word,
+    "repetition": repetition,
+    "tags differ": tags_differ,
     "placeholders differ": placeholders_differ,
     "numbers differ": numbers_differ,
 }

@@ -129,8 +129,7 @@ def _by_model(view: pl.DataFrame, language: str, model: LanguageModel) -> dict[i
     found: dict[int, str] = {}
     for chunk in view.filter(pl.col("words").str.len_chars() >= MIN_LETTERS).iter_slices(CHUNK):
         doubted = _without_names(chunk.filter(model.doubts(chunk["words"], language)))
-        for row, sentence in doubted.select("row", "words").iter_rows():
-            if code := model.other_language(sentence, language):
-                found[row] = code
+        verdicts = zip(doubted["row"], model.other_languages(doubted["words"], language), strict=True)
+        found |= {row: code for row, code in verdicts if code}
     confused = {code for code, count in Counter(found.values()).items() if count > max(MAX_SHARE * view.height, 20)}
     return {row: code for row, code in found.items() if code not in confused}

@@ -6,6 +6,7 @@ import os
 import random
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import fasttext
@@ -22,13 +23,21 @@ SETTINGS = {"dim": 8, "minn": 2, "maxn": 3, "bucket": 50_000, "minCount": 20, "e
 # Log odds that another language needs, in a line of USUAL_LETTERS. Pretrained models are far surer of themselves.
 ODDS, PRETRAINED_ODDS = 1.0, 5.0
 USUAL_LETTERS = 16
+DOUBTFUL = 0.4  # of a line's words
 # Training repeats only on one thread, and there fastText 0.9.3 leaves most of its matrix as it found it in memory,
 # which can end in NaN. So it runs in a new process, whose memory is zeros.
-_TRAIN = (
-    "import fasttext, json, sys;"
-    "fasttext.train_supervised(sys.argv[1], thread=1, verbose=0, **json.loads(sys.argv[3])).save_model(sys.argv[2])"
-)
-_ZEROED = {"MALLOC_PERTURB_": "255", "OPENBLAS_NUM_THREADS": "1"}
+# It calls fastText's binding itself, since the wrapper would take longer to import NumPy than the training takes.
+_TRAIN = """
+import fasttext_pybind as binding, json, sys
+settings, model = binding.args(), binding.fasttext()
+settings.input, settings.thread, settings.verbose = sys.argv[1], 1, 0
+settings.model, settings.loss = binding.model_name.supervised, binding.loss_name.softmax
+for name, value in json.loads(sys.argv[3]).items():
+    setattr(settings, name, value)
+binding.train(model, settings)
+model.saveModel(sys.argv[2])
+"""
+_ZEROED = {"MALLOC_PERTURB_": "255"}
 
 
 class LanguageModel:
@@ -43,21 +52,25 @@ class LanguageModel:
         self._codes = {label: base_code(label.removeprefix("__label__")) for label in self._model.get_labels()}
         self.languages = set(filter(None, self._codes.values()))
 
-    def doubts(self, words: pl.Series, language: str) -> pl.Series:
-        """Which lines seem more like another language. This is the quick look, for every line."""
+    def doubts(self, lines: pl.Series, language: str) -> pl.Series:
+        """Which lines have many words that seem foreign. This quick look asks the model about each word only once."""
+        split = lines.str.split(" ")
+        words = split.explode().unique()
         labels, _ = self._model.predict(words.to_list())
-        return pl.Series([bool(each) and self._codes[each[0]] != language for each in labels], dtype=pl.Boolean)
+        foreign = words.filter([bool(each) and self._codes[each[0]] != language for each in labels])
+        return split.list.eval(pl.element().is_in(foreign.implode())).list.mean() >= DOUBTFUL
 
-    def other_language(self, words: str, language: str) -> str | None:
-        """The language that a line is confidently in, if it is not this one."""
-        (labels,), (chances,) = self._model.predict([words], k=20)
-        codes = [self._codes[label] for label in labels]
-        if not codes or codes[0] == language:
-            return None
-        own = chances[codes.index(language)] if language in codes else chances[-1]
-        # fastText averages over a line, so it is as sure of one word as of ten. Ten are better evidence.
-        evidence = math.log(chances[0] / own) * math.sqrt(min(len(words), 100) / USUAL_LETTERS)
-        return codes[0] if evidence > self._odds and chances[0] > 0.5 else None
+    def other_languages(self, lines: pl.Series, language: str) -> Iterator[str | None]:
+        """For each line, the language that it is confidently in, if that is not this one."""
+        for words, labels, chances in zip(lines, *self._model.predict(lines.to_list(), k=20), strict=True):
+            codes = [self._codes[label] for label in labels]
+            if not codes or codes[0] == language:
+                yield None
+                continue
+            own = chances[codes.index(language)] if language in codes else chances[-1]
+            # fastText averages over a line, so it is as sure of one word as of ten. Ten are better evidence.
+            evidence = math.log(chances[0] / own) * math.sqrt(min(len(words), 100) / USUAL_LETTERS)
+            yield codes[0] if evidence > self._odds and chances[0] > 0.5 else None
 
 
 def train(samples: dict[str, pl.Series], folder: Path, scratch: Path) -> None:

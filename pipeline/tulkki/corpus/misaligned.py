@@ -7,18 +7,21 @@ A pair goes when it looks like them.
 import numpy as np
 import polars as pl
 
-from tulkki.corpus import decoys
+from tulkki.corpus import decoys, text
 from tulkki.corpus.aligner import Floats, Ints
 from tulkki.corpus.filters import SIDES
-from tulkki.corpus.lexicon import MAX_TOKENS, Lexicon, Observations, Side, sides
+from tulkki.corpus.lexicon import MAX_TOKENS, Lexicon, Observations, sides
 from tulkki.progress import bar
 
 REASONS = [None, "misaligned", "cut short"]
 MIN_PAIRS = 200  # fewer teach too few words
 BLOCK_LINKS = 3_000_000  # a larger corpus is dealt into blocks, which bounds memory and keeps time linear
 BLOCK_PAIRS = 100_000
+# Keeping a bad pair does as much harm as dropping this many good ones. One that is cut short is still half right.
+HARM, CUT_HARM = 10.0, 4.0
+TERM_WORDS, TERM_ODDS = 2, 1.5
 DECOYS = 3000
-DECOY_LINKS = 600_000  # long sentences give clear evidence, and need fewer decoys
+DECOY_LINKS = 300_000  # long sentences give clear evidence, and need fewer decoys
 
 
 def misaligned(table: pl.DataFrame) -> pl.Series:
@@ -27,47 +30,52 @@ def misaligned(table: pl.DataFrame) -> pl.Series:
     if table.height >= MIN_PAIRS:
         # Characters stand in for words, which some scripts do not set apart.
         first, second = ((pl.col(f"{side}_words").str.len_chars() / 6).clip(1, MAX_TOKENS) for side in SIDES)
-        size = max(table.select((first * second).sum()).item() / BLOCK_LINKS, table.height / BLOCK_PAIRS)
+        links = table.select((first * second).mean()).item()
+        size = max(table.height * links / BLOCK_LINKS, table.height / BLOCK_PAIRS)
         # By key, so that the verdicts do not depend on the order of the rows.
         order = np.argsort((table["first_key"] ^ table["second_key"]).to_numpy())
         blocks = np.array_split(order, min(int(size) + 1, table.height // MIN_PAIRS))
         with bar("Aligning words", len(blocks)) as update:
             for number, rows in enumerate(blocks, 1):
-                verdicts[rows] = _judge(table.select(*SIDES, "first_words", "second_words")[rows])
+                count = min(DECOYS, 4 * len(rows), int(DECOY_LINKS / links) + 500)
+                verdicts[rows] = _judge(table.select(*SIDES, "first_words", "second_words")[rows], count)
                 update(number)
     return pl.Series(REASONS, dtype=pl.String).gather(verdicts)
 
 
-def _judge(table: pl.DataFrame) -> Ints:
-    first, second = sides(table)
-    lexicon = Lexicon(first, second)
+def _judge(table: pl.DataFrame, count: int) -> Ints:
+    """`count` is the number of decoys of each kind."""
     random = np.random.default_rng(0)
-    count = min(
-        DECOYS, 4 * table.height, int(DECOY_LINKS / np.mean(first.tokens.lengths * second.tokens.lengths)) + 500
-    )
     rows = np.linspace(0, table.height - 1, count).astype(np.int64)
+    halves = [_cut(table[side][rows], random) for side in SIDES]
+    first, second, first_cut, second_cut = every = sides(
+        [table[side] for side in SIDES] + halves,
+        [table[f"{side}_words"] for side in SIDES] + [text.words(text.masked(each)) for each in halves],
+    )
+    lexicon = Lexicon(first, second, 1 + max(int(side.tokens.ids.max()) for side in every))
     folds = lexicon.folds[rows]
     # A decoy's sides come from one fold, so that leaving the fold out hides both.
     start, size = np.searchsorted(lexicon.folds, folds), np.bincount(lexicon.folds)[folds]
     partners = start + (rows - start + random.integers(1, size)) % size
     whole_first, whole_second = first.take(rows), second.take(rows)
-    kinds = [
-        (whole_first, second.take(partners)),
-        (whole_first, _cut(whole_second, random)),
-        (_cut(whole_first, random), whole_second),
-    ]
-    shuffled, *cut = (decoys.suspects(*_features(lexicon.own, lexicon.observe(*kind, folds))) for kind in kinds)
-    return np.where(shuffled, 1, 2 * (cut[0] | cut[1]))
+    kinds = [(whole_first, second.take(partners)), (whole_first, second_cut), (first_cut, whole_second)]
+    real, *made = lexicon.observe([(*kind, folds) for kind in kinds])
+    harms = (HARM, CUT_HARM, CUT_HARM)
+    shuffled, *cut = (decoys.suspicion(*_features(real, decoy), harm) for decoy, harm in zip(made, harms, strict=True))
+    # A term's length says little of its translation's.
+    first_term, second_term = ((side.tokens.lengths <= TERM_WORDS) & (side.ending == 0) for side in (first, second))
+    return np.where(shuffled > 0, 1, 2 * ((cut[0] > TERM_ODDS * first_term) | (cut[1] > TERM_ODDS * second_term)))
 
 
-def _cut(side: Side, random: np.random.Generator) -> Side:
-    whole = side.tokens.lengths
-    share = random.uniform(0.3, 0.7, len(whole))
-    lengths = np.rint(whole * share).clip(min=1).astype(np.int64)
-    share = np.where(whole > 1, (share + lengths / whole) / 2, share)
-    # Some keep their last mark, as when one sentence of two is missing.
-    ending = np.where(random.random(len(whole)) < 0.1, side.ending, 0)
-    return Side(side.tokens.take(np.arange(len(whole)), lengths), side.characters * share, ending, side.lower_case)
+def _cut(sentences: pl.Series, random: np.random.Generator) -> pl.Series:
+    """About half of each, to the end of a word. Some keep their last mark, as when one sentence of two is missing."""
+    halves = []
+    shares, marked = random.uniform(0.3, 0.65, len(sentences)), random.random(len(sentences)) < 0.1
+    for sentence, share, keep in zip(sentences, shares.tolist(), marked, strict=True):
+        words = sentence.split()
+        half = " ".join(words[: round(len(words) * share) or 1]) if len(words) > 1 else sentence[: len(sentence) // 2]
+        halves.append(half + sentence[-1] if keep and sentence[-1] in ".?!।" else half)
+    return pl.Series(halves, dtype=pl.String)
 
 
 def _features(real: Observations, decoy: Observations) -> list[Floats]:

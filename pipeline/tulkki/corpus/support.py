@@ -1,0 +1,146 @@
+"""How well the other side of a pair explains each word, by IBM model 1 in both directions.
+
+The pairs are dealt into folds, and each is seen through the counts of the other folds. With its own counts, any
+pair would look well aligned. This is one round of `aligner`, made for millions of links: counts lie in a hash
+table, so nothing is sorted, and the work goes fold by fold, so it stays in the processor's cache.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tulkki.corpus.aligner import DIAGONAL, RARE, UNALIGNED, Ints, Sentences, ranges
+
+FOLDS = 32
+Singles = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """In the order of their folds."""
+
+    first: Sentences
+    second: Sentences
+    folds: Ints
+
+    def by_fold(self) -> Iterator[tuple[Sentences, Sentences]]:
+        bounds = np.searchsorted(self.folds, np.arange(FOLDS + 1))
+        for start, end in pairwise(bounds):
+            yield self.first.take(np.arange(start, end)), self.second.take(np.arange(start, end))
+
+
+@dataclass(frozen=True)
+class Support:
+    """For each token of one side."""
+
+    explained: Singles  # the sum of its probabilities, given each word of the other side
+    repeated: NDArray[np.bool_]  # whether the other side has the same word, as it has a name
+
+
+class _Cells:
+    """A hash table with linear probing, which gives a cell to each two words that share a pair."""
+
+    FREE = -1
+
+    def __init__(self, words: int, links: int) -> None:
+        self.hashes = np.random.default_rng(0).integers(-(2**31), 2**31, words, np.int32)
+        self.keys = np.full(1 << (links * 5 // 4).bit_length(), self.FREE, np.int32)
+
+    def find(self, keys: NDArray[np.int32], claim: bool) -> NDArray[np.int32]:
+        """Without `claim`, words that never met get a free cell, whose count is 0."""
+        mask = len(self.keys) - 1
+        cells = keys & mask
+        waiting = np.flatnonzero(self.keys.take(cells) != keys)
+        tried, keys = cells[waiting], keys[waiting]
+        while len(waiting):
+            free = self.keys.take(tried) == self.FREE
+            if claim:
+                self.keys[tried[free]] = keys[free]
+            taken = self.keys.take(tried) != keys
+            moving = np.flatnonzero(taken if claim else taken & ~free)
+            waiting, tried, keys = waiting[moving], (tried[moving] + 1) & mask, keys[moving]
+            cells[waiting] = tried
+        return cells
+
+
+class _Links:
+    """Each token of the first side beside each token of the second side of its pair."""
+
+    def __init__(self, first: Sentences, second: Sentences, cells: _Cells, claim: bool = False) -> None:
+        self.ids = first.ids, second.ids
+        self.fan = second.lengths[first.rows]
+        self.starts = np.cumsum(self.fan) - self.fan
+        target = ranges(second.starts[first.rows], self.fan)
+        self.target = target.astype(np.int32)
+        # A difference, so that all the links between a word and itself share a key.
+        keys = cells.hashes[first.ids].repeat(self.fan) - cells.hashes[second.ids].take(target)
+        self.same = np.flatnonzero(keys == 0)
+        self.cells = cells.find(keys, claim)
+        ours, theirs = ((DIAGONAL * side.places).astype(np.float32) for side in (first, second))
+        self.nearness = np.exp(-np.abs(ours.repeat(self.fan) - theirs.take(target)))
+
+    def of_first(self, values: Singles) -> Singles:
+        return values.repeat(self.fan)
+
+    def of_second(self, values: Singles) -> Singles:
+        return values.take(self.target)
+
+    def sum_by_first(self, values: Singles) -> Singles:
+        return np.add.reduceat(values, self.starts)
+
+    def sum_by_second(self, values: Singles) -> Singles:
+        return np.bincount(self.target, values, len(self.ids[1])).astype(np.float32)
+
+    def shares(self, together: Singles, frequency: list[Singles]) -> Singles:
+        """The product of the two directions' posteriors, starting from how much two words keep together."""
+        ours, theirs = (known[ids] for known, ids in zip(frequency, self.ids, strict=True))
+        weight = together.take(self.cells) * self.nearness / (self.of_first(ours + RARE) + self.of_second(theirs))
+        backward, forward = self.sum_by_first(weight) + UNALIGNED, self.sum_by_second(weight) + UNALIGNED
+        return weight * weight / (self.of_first(backward) * self.of_second(forward))
+
+    def support(self, counts: Singles, frequency: list[Singles]) -> list[Support]:
+        ours, theirs = (1 / (known[ids] + 1) for known, ids in zip(frequency, self.ids, strict=True))
+        weight = counts.take(self.cells) * self.nearness
+        repeated = [np.zeros(len(ids), bool) for ids in self.ids]
+        repeated[0][np.searchsorted(self.starts, self.same, "right") - 1] = True
+        repeated[1][self.target[self.same]] = True
+        return [
+            Support(self.sum_by_first(weight * self.of_second(theirs)), repeated[0]),
+            Support(self.sum_by_second(weight * self.of_first(ours)), repeated[1]),
+        ]
+
+
+def support(corpus: Pairs, others: list[Pairs], words: int) -> list[list[Support]]:
+    """By side, for the corpus and then for each set of other pairs. Word ids are below `words`."""
+    cells = _Cells(words, int(corpus.first.lengths @ corpus.second.lengths))
+    folds = [_Links(*fold, cells, claim=True) for fold in corpus.by_fold()]
+    frequency = [_frequency(side.ids, words) for side in (corpus.first, corpus.second)]
+    counts = np.zeros(len(cells.keys), np.float32)
+    for fold in folds:
+        np.add.at(counts, fold.cells, fold.nearness)
+    shares = [fold.shares(counts, frequency) for fold in folds]
+    counts[:] = 0
+    for fold, share in zip(folds, shares, strict=True):
+        np.add.at(counts, fold.cells, share)
+
+    found = []
+    for fold, share, *asked in zip(folds, shares, *(each.by_fold() for each in others), strict=True):
+        before = counts.take(fold.cells)
+        np.subtract.at(counts, fold.cells, share)
+        rest = [known - _frequency(ids, words) for known, ids in zip(frequency, fold.ids, strict=True)]
+        found.append([each.support(counts, rest) for each in (fold, *(_Links(*pairs, cells) for pairs in asked))])
+        counts.put(fold.cells, before)
+    return [[_joined(side) for side in zip(*pairs, strict=True)] for pairs in zip(*found, strict=True)]
+
+
+def _frequency(ids: Ints, words: int) -> Singles:
+    return np.bincount(ids, minlength=words).astype(np.float32)
+
+
+def _joined(parts: tuple[Support, ...]) -> Support:
+    return Support(
+        np.concatenate([each.explained for each in parts]), np.concatenate([each.repeated for each in parts])
+    )
