@@ -85,7 +85,7 @@ def largest_difference(workspace: Workspace, table: str) -> float:
     """Between the peer's scores and ours with spelling as written. Both must have done the same work."""
     rows = sorted(board.tables(workspace)[0].rows, key=lambda row: row.score.system)
     totals = [row.score.measures.plain or row.score.measures for row in rows if row.score.origin == "submitted"]
-    ours = [getattr(each, metric) for each in totals for metric in board.METRICS]
+    ours: list[float] = [getattr(each, metric) for each in totals for metric in board.METRICS]
     theirs = map(float, re.findall(r"([\d.]+) \([\d.]+ ±", table))
     return max(abs(a - b) for a, b in zip(ours, theirs, strict=True))
 

@@ -99,6 +99,7 @@ def test_markup_stays_text_and_no_page_is_wider_than_a_phone(lab, page):
         expect(page.locator("main")).to_contain_text(MARKUP if shows_it else "ours")
         found = page.evaluate("[window.ran, document.querySelector('img, b'), document.documentElement.scrollWidth]")
         assert found == [None, None, 360], name
+        assert page.locator(".scores").evaluate_all("all => all.every(table => table.scrollWidth < 360)"), name
 
 
 def test_each_text_has_its_language_and_direction_on_a_web_host_too(lab, page):

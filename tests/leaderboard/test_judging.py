@@ -63,6 +63,14 @@ def test_a_sorted_sheet_is_read_and_reading_it_again_counts_once(lab, rivals):
     ]
 
 
+def test_a_sheet_that_was_saved_in_a_windows_encoding_is_read_when_that_is_named(lab, rivals):
+    path = csv_sheet(lab, ["better", "worse", "better"])
+    path.write_bytes(path.read_text().encode("cp1252"))
+    with pytest.raises(UserError, match="encoding"):
+        judging.read_sheet(lab.workspace, path, "")
+    assert judging.read_sheet(lab.workspace, path, "", "windows-1252")[1].wins == 2
+
+
 def test_a_judgement_says_so_when_an_output_has_changed_since(lab, news, rivals):
     judging.read_sheet(lab.workspace, csv_sheet(lab, ["better"]), "")
     lab.submit("poor", news.sources)

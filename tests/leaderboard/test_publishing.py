@@ -131,7 +131,7 @@ def test_a_systems_page_shows_its_command_curves_lengths_and_attention(lab, news
     by_length = page.xpath("//svg[contains(@aria-label, 'length')]/g[1]//title/text()")
     assert (by_length[0].split()[0], by_length[-1].split()[0]) == ("100.00", "0.00")
     assert sum(int(note.split()[2]) for note in by_length) == 120
-    assert page.xpath("//rect/@opacity") == ["0.25", "0.75"]
+    assert page.xpath("//rect/@opacity") == ["0.33", "1.00"]
 
 
 def test_a_frozen_board_does_not_change_with_later_scores(lab, news, tulkki):

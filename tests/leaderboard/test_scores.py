@@ -119,6 +119,7 @@ def test_an_overlap_that_earns_next_to_nothing_is_shown_but_keeps_the_rank(lab, 
 
 def test_seeds_of_one_system_show_as_a_mean_and_a_spread(lab, news):
     for seed in (1, 2, 3):
+        lab.test_set(*lab.sentences(5, seed), name=f"later-{seed}")
         lab.train(f"ours-{seed}", news.model(0.3, seed), seed=seed, settings={"layers": 3})
     lab.train("deeper", news.model(0.6), seed=4, settings={"layers": 6})
     rows = lab.rows()
@@ -175,6 +176,13 @@ def test_output_of_another_length_is_refused(lab, news, count):
     with pytest.raises(UserError, match=f"has {count} lines and the test set news has 120"):
         lab.submit("short", (news.references * 2)[:count])
     assert recorded(lab) == []
+
+
+def test_blank_lines_after_the_last_translation_are_dropped_unless_they_hide_a_missing_one(lab, news):
+    lab.submit("padded", [*news.references, "", " "])
+    assert lab.rows()["padded"]["bleu"] == 100
+    with pytest.raises(UserError, match="has 121 lines"):
+        lab.submit("shifted", [*news.references[1:], "", ""])
 
 
 @pytest.mark.parametrize(
@@ -242,6 +250,12 @@ def test_a_narrow_terminal_loses_spare_columns_and_a_pipe_loses_none(lab, news, 
     terminal.show(lab.workspace)
     header, rule, *_ = Text.from_ansi(capsys.readouterr().out).plain.splitlines()[1:]
     assert header.split() == ["#", "System", "BLEU", "95%", "chrF++", "TER", "Notes"] and len(rule) <= 80
+
+
+def test_the_board_prints_where_the_terminal_has_only_ascii(lab, news, tulkki, monkeypatch):
+    lab.submit("mine", news.references)
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "-----\n1  mine" in tulkki("leaderboard").stdout
 
 
 def test_an_empty_board_is_no_error(tulkki):

@@ -20,6 +20,7 @@ app.add_typer(judge, name="judge")
 OneDirection = Annotated[str, typer.Argument(metavar="DIRECTION", help="Source, then target, such as en-fi.")]
 Directions = Annotated[list[str] | None, typer.Argument(metavar="[DIRECTION]...", help="By default, all.")]
 Test = Annotated[str | None, typer.Option(metavar="NAME", help="The test set, where there are several.")]
+Encoding = Annotated[str | None, typer.Option(help="The file's encoding, if it is not UTF-8.")]
 Moses = Annotated[bool, typer.Option("--moses", help="Add Moses-tokenised BLEU, to compare with older work.")]
 
 
@@ -66,7 +67,7 @@ def submit(
     ],
     name: Annotated[str | None, typer.Option(metavar="N", help="The system's name. By default, its file's.")] = None,
     test: Test = None,
-    encoding: Annotated[str | None, typer.Option(help="The file's encoding, if it is not UTF-8.")] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Score other systems' output."""
     from tulkki.corpus.build import build
@@ -140,13 +141,14 @@ def judge_read(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="FILE")],
     name: Annotated[str, typer.Option("--judge", metavar="NAME", help="Tells several speakers apart.")] = "",
+    encoding: Encoding = None,
 ) -> None:
     """Put a filled sheet's wins, ties and losses on the board."""
     from tulkki.leaderboard import judging, site
     from tulkki.leaderboard.verdicts import Verdict
 
     workspace = open_workspace(context)
-    sheet, found = judging.read_sheet(workspace, file, name)
+    sheet, found = judging.read_sheet(workspace, file, name, encoding)
     print(Verdict(sheet.systems, name, found.wins, found.ties, found.losses, current=True))
     print(f"The site is at {site.publish(workspace)}")
 

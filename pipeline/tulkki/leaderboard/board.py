@@ -224,7 +224,8 @@ def _entries(rows: list[Row]) -> list[Entry]:
         key = row.score.system
         if run := row.run:
             settings = {name: value for name, value in run.settings.items() if name != "seed"}
-            shared = json.dumps([run.recipe, run.parent, run.parent_model, run.corpus, settings], sort_keys=True)
+            text = run.corpus if row.stale else "current"
+            shared = json.dumps([run.recipe, run.parent, run.parent_model, text, settings], sort_keys=True)
             # A second run of the same seed says nothing of the spread, so it stands alone.
             key = key if run.seed in groups.get(shared, {}) else shared
         groups.setdefault(key, {})[row.score.seed] = row

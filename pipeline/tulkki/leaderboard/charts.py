@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-HEIGHT = 220
+WIDTH, HEIGHT = 400, 220
 LEFT, RIGHT, TOP, BOTTOM = 40, 22, 18, 40
 
 
@@ -23,18 +23,13 @@ class Tick(NamedTuple):
 class Chart:
     """Everything is in the picture's own units."""
 
-    width: int
     lines: dict[str, list[Point]]
     x_ticks: list[Tick]
     y_ticks: list[Tick]
     events: list[Tick]
 
-    height = HEIGHT
-    left, top, bottom = LEFT, TOP, HEIGHT - BOTTOM
-
-    @property
-    def right(self) -> int:
-        return self.width - RIGHT
+    width, height = WIDTH, HEIGHT
+    left, right, top, bottom = LEFT, WIDTH - RIGHT, TOP, HEIGHT - BOTTOM
 
 
 def round_ticks(low: float, high: float) -> list[float]:
@@ -47,7 +42,7 @@ def round_ticks(low: float, high: float) -> list[float]:
 
 
 def line_chart(
-    lines: dict[str, list[Point]], x_ticks: list[Tick] | None = None, events: list[Tick] | None = None, width: int = 400
+    lines: dict[str, list[Point]], x_ticks: list[Tick] | None = None, events: list[Tick] | None = None
 ) -> Chart | None:
     """None where there is nothing to draw."""
     lines = {name: kept for name, line in lines.items() if (kept := [each for each in line if math.isfinite(each.y)])}
@@ -60,13 +55,12 @@ def line_chart(
     start, span = min(xs), max(xs) - min(xs)
 
     def x(value: float) -> float:
-        return round(LEFT + (width - LEFT - RIGHT) * ((value - start) / span if span else 0.5), 1)
+        return round(LEFT + (WIDTH - LEFT - RIGHT) * ((value - start) / span if span else 0.5), 1)
 
     def y(value: float) -> float:
         return round(TOP + (HEIGHT - TOP - BOTTOM) * (y_values[-1] - value) / (y_values[-1] - y_values[0]), 1)
 
     return Chart(
-        width,
         {name: [Point(x(each.x), y(each.y), each.note) for each in line] for name, line in lines.items()},
         [Tick(x(tick.at), tick.label) for tick in x_ticks],
         [Tick(y(value), f"{value:g}") for value in y_values],

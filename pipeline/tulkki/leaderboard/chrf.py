@@ -16,7 +16,8 @@ class FastCHRF(CHRF):
         return {"texts": refs}
 
     def _extract_corpus_statistics(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]] | None) -> Any:
-        known = [each["texts"] for each in (self._cache_references(references) if references else self._ref_cache)]
+        prepared: Any = self._cache_references(references) if references else self._ref_cache
+        known = [each["texts"] for each in prepared]
         texts = [hypothesis for hypothesis, each in zip(hypotheses, known, strict=True) for _ in each]
         texts += [reference for each in known for reference in each]
         letters = ["".join(text.split()) for text in texts]

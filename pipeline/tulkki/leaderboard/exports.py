@@ -56,7 +56,7 @@ def _record(table: Table, entry: Entry, row: Row) -> dict[str, Any]:
 
 
 def as_json(tables: list[Table]) -> str:
-    return json.dumps(records(tables), ensure_ascii=False, indent=1) + "\n"
+    return json.dumps(records(tables), indent=1) + "\n"
 
 
 def as_csv(tables: list[Table]) -> str:

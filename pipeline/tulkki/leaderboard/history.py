@@ -44,7 +44,7 @@ def _period(standings: Standings, scores: list[Score], current: bool) -> Period:
     times = [score.time.timestamp() for score in scores] + [event.at for event in events]
     start, span = min(times), max(max(times) - min(times), 4)
     form = "%H:%M:%S" if span < 600 else "%H:%M" if span < DAY else "%d %b %H:%M" if span < 5 * DAY else "%d %b %Y"
-    moments = [start + span * part / 3 for part in range(4)]
+    moments = [start + span * part / 2 for part in range(3)]
     ticks = [Tick(at, datetime.fromtimestamp(at, UTC).strftime(form)) for at in moments]
     ordered = dict(sorted(lines.items(), key=lambda item: -item[1][-1].y))
-    return Period(test, digest, current, line_chart(ordered, ticks, events, width=520), changes[::-1])
+    return Period(test, digest, current, line_chart(ordered, ticks, events), changes[::-1])

@@ -22,7 +22,8 @@ from tulkki.leaderboard.exports import spreadsheet_text
 from tulkki.leaderboard.pages import writing_direction
 from tulkki.leaderboard.submissions import choose_test
 from tulkki.leaderboard.texts import read_test
-from tulkki.settings.base import suggestion
+from tulkki.settings.base import check, suggestion
+from tulkki.settings.sources import Source
 from tulkki.store import replacing
 from tulkki.workspace import Workspace
 
@@ -108,13 +109,14 @@ def _write_workbook(rows: list[list[str]], path: Path) -> None:
     book.save(path)
 
 
-def read_sheet(workspace: Workspace, path: Path, judge: str) -> tuple[Sheet, Judgement]:
+def read_sheet(workspace: Workspace, path: Path, judge: str, encoding: str | None = None) -> tuple[Sheet, Judgement]:
     """Records a filled sheet. Rows may be sorted, deleted or left blank; a judge's later reading counts."""
+    encoding = check(Source, {"path": str(path), "encoding": encoding}).encoding
     sheets = {sheet.code: sheet for pair in workspace.pairs() for sheet in workspace.record(pair).read(Sheet)}
     sheet, asked_in = None, None
     counts: Counter[str] = Counter()
     done = set()
-    for line, cells in enumerate(read_rows(path), 1):
+    for line, cells in enumerate(read_rows(path, encoding), 1):
         cells = [cell.strip() for cell in cells]
         asked_in = cells.index(QUESTION) if QUESTION in cells else asked_in
         found = next(((column, match) for column, cell in enumerate(cells) if (match := ROW_ID.fullmatch(cell))), None)
@@ -138,7 +140,10 @@ def read_sheet(workspace: Workspace, path: Path, judge: str) -> tuple[Sheet, Jud
             "ties" if answer == "same" else "wins" if (answer == "B") == sheet.swapped[number - 1] else "losses"
         ] += 1
     if sheet is None:
-        raise UserError(f"{path} has no Id column of a judgement sheet. Make a sheet with `tulkki judge sheet`.")
+        raise UserError(
+            f"{path} has no Id column of a judgement sheet. Make a sheet with `tulkki judge sheet`, and keep it "
+            "first in its workbook."
+        )
     if not counts:
         raise UserError(f"{path} has no answers yet. Write A, B or same under {QUESTION!r}")
     judgement = Judgement(

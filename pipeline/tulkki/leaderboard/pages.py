@@ -12,8 +12,8 @@ import jinja2
 import numpy as np
 
 from tulkki.languages import Direction, language_name
-from tulkki.leaderboard import bootstrap, charts, exports, history, wording
-from tulkki.leaderboard.board import METRICS, Row, Standings, Table
+from tulkki.leaderboard import charts, exports, history, wording
+from tulkki.leaderboard.board import LEAK_TOLERANCE, METRICS, Row, Standings, Table
 from tulkki.leaderboard.charts import Chart, Point, Tick
 from tulkki.leaderboard.events import STATISTICS, read_output
 from tulkki.leaderboard.texts import read_test
@@ -34,7 +34,7 @@ def _templates() -> jinja2.Environment:
         auto_reload=False,
     )
     templates.globals |= {"wording": wording, "METRICS": METRICS, "round_ticks": charts.round_ticks}
-    templates.globals |= {"SIGNIFICANCE": bootstrap.SIGNIFICANCE, "writing_direction": writing_direction}
+    templates.globals |= {"writing_direction": writing_direction, "LEAK_TOLERANCE": LEAK_TOLERANCE}
     templates.filters |= {"title_of": title_of, "count": "{:,.0f}".format, "points": "{:.2f}".format}
     templates.filters["when"] = "{:%Y-%m-%d %H:%M} UTC".format
     return templates

@@ -71,16 +71,19 @@ def submit(workspace: Workspace, direction: Direction, test: str | None, outputs
     test = choose_test(list(corpus.tests) if corpus else [], test, direction)
     assert corpus is not None
     texts = read_test(workspace, corpus, direction, test)
+    count = len(texts.sources)
     for output in outputs:
-        if len(output.lines) != len(texts.sources):
+        # Blank lines may follow the last translation. If that one is blank too, a line may be missing further up.
+        written = max((number for number, line in enumerate(output.lines, 1) if line.strip()), default=0)
+        if count not in (len(output.lines), written):
             raise UserError(
-                f"{output.place} has {len(output.lines):,} lines and the test set {test} has {len(texts.sources):,}. "
+                f"{output.place} has {len(output.lines):,} lines and the test set {test} has {count:,}. "
                 f"Give one line for each row of `tulkki show {direction} test --name {test}`; nothing was scored."
             )
     for output in outputs:
         if _in_pieces(output.lines) and not _in_pieces([each[0] for each in texts.references]):
             say(f"{output.place} looks tokenised, which lowers its scores. Detokenise it, and submit it again.")
-        folder = _keep(workspace, output.lines)
+        folder = _keep(workspace, output.lines[:count])
         workspace.record(direction.pair).append(
             Submission(direction=direction, test=test, system=output.system, sources=texts.sources_id, outputs=folder)
         )

@@ -14,6 +14,7 @@ from tulkki.workspace import Workspace
 Line = tuple[str, str]  # its text and its style
 
 GAP = "  "
+ASCII = str.maketrans("─±", "-~")
 # The columns that a narrow terminal loses, in this order.
 SPARE = ("Size", "Time", "vs copy", "Pairs", "TER", "Transfer")
 
@@ -33,7 +34,10 @@ def show(workspace: Workspace, directions: list[Direction] | None = None) -> Non
         lines += [(f"Speakers: {verdict}", "") for verdict in table.verdicts]
         lines += [(signature, "dim") for signature in wording.signatures(table)]
         lines.append(("", ""))
-    Console().print(Text.assemble(*((f"{text}\n", style) for text, style in lines), wording.LEGEND), soft_wrap=True)
+    console = Console()
+    if console.options.ascii_only:
+        lines = [(text.translate(ASCII).encode("ascii", "replace").decode(), style) for text, style in lines]
+    console.print(Text.assemble(*((f"{text}\n", style) for text, style in lines), wording.LEGEND), soft_wrap=True)
 
 
 def _grid(table: Table, room: int) -> list[Line]:

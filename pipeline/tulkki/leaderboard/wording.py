@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tulkki.leaderboard.board import SMALL_TEST, Entry, Gain, Row, Table
+from tulkki.leaderboard.bootstrap import SIGNIFICANCE
 from tulkki.leaderboard.events import Totals
 
 LEGEND = "Systems that a paired bootstrap on BLEU cannot tell apart share a rank. * marks a gain with p < 0.05."
@@ -73,10 +74,11 @@ def totals(scores: Totals) -> str:
 
 def footnotes(table: Table) -> list[str]:
     notes = []
+    if written := [(row.score.system, each) for row in table.rows if (each := plain(row))]:
+        figures = "; ".join(f"{name} {each.bleu:.2f}/{each.chrf:.2f}/{each.ter:.2f}" for name, each in written)
+        notes.append(f"Plain sacreBLEU, with spelling as written (BLEU/chrF++/TER): {figures}.")
     for row in table.rows:
         name, overlap = row.score.system, row.score.measures.overlap
-        if as_written := plain(row):
-            notes.append(f"{name}, plain sacreBLEU with spelling as written: {totals(as_written)}.")
         if row.leaked and overlap:
             rest = f" On the rest: {totals(overlap.unseen)}." if overlap.unseen else ""
             notes.append(f"{name} is not ranked: it saw {overlap.sentences:,} of the test sentences in training.{rest}")
@@ -104,7 +106,9 @@ def size(parameters: int) -> str:
 
 
 def p_value(value: float) -> str:
-    return "p ≤ 0.001" if value <= 0.001 else f"p = {value:.3f}"
+    # Rounding must not carry a significant value up to the limit.
+    shown = min(value, SIGNIFICANCE - 0.001) if value < SIGNIFICANCE else value
+    return "p ≤ 0.001" if value <= 0.001 else f"p = {shown:.3f}"
 
 
 def headline(table: Table) -> str:
