@@ -1,5 +1,6 @@
 """Commands that build a corpus, and show or export it."""
 
+import gc
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -31,6 +32,8 @@ def build(
     accept: Annotated[bool, typer.Option("--accept", help="Take a version that is held back for shrinking.")] = False,
 ) -> None:
     """Fetch, clean and split corpora, and say what each filter dropped."""
+    # A build makes many short-lived lists and few cycles, so Python's collector only slows it down.
+    gc.set_threshold(200_000)
     from tulkki.corpus import build as building
     from tulkki.corpus.summary import Summary
     from tulkki.corpus.versions import current, is_held_back

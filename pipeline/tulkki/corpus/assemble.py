@@ -26,7 +26,7 @@ def assemble(workspace: Workspace, pair: Pair, settings: PairFile, last: Corpus 
     choice = learning.Choice(workspace, pair, text_inputs, None if relearn else last)
     cleaning = {"pair": str(pair), "text": list(text_inputs.items()), "language_model": choice.name}
     cleaned = workspace.cache.ensure(
-        "cleaned", VERSION, cleaning, lambda job: _clean(job, workspace, pair, settings, rules, choice)
+        "cleaned", VERSION, cleaning, lambda job: clean_sources(job, workspace, pair, settings, rules, choice)
     )
     table = split.apply(pl.read_parquet(cleaned / "pairs.parquet"))
 
@@ -58,9 +58,16 @@ def assemble(workspace: Workspace, pair: Pair, settings: PairFile, last: Corpus 
     )
 
 
-def _clean(
-    job: Job, workspace: Workspace, pair: Pair, settings: PairFile, rules: list[Rules], choice: learning.Choice
+def clean_sources(
+    job: Job,
+    workspace: Workspace,
+    pair: Pair,
+    settings: PairFile,
+    rules: list[Rules],
+    choice: learning.Choice,
+    align: bool = True,
 ) -> None:
+    """Writes each pair with its verdict. The speed benchmark turns `align` off, to time the checks that peers have."""
     mends = [
         each for path in versions.corrections_files(workspace, pair) for each in corrections.read(path, pair, rules)
     ]
@@ -79,7 +86,8 @@ def _clean(
     if table.height:
         model = choice.load(table)
         notes += learning.blind_spots(pair, rules, model)
-        table = clean.judge(table, [clean.duplicates, Identifier(pair, rules, model), clean.ratio, misaligned])
+        judges: list[clean.Judge] = [clean.duplicates, Identifier(pair, rules, model), clean.ratio]
+        table = clean.judge(table, [*judges, misaligned] if align else judges)
     applied = set(table["correction"].drop_nulls())
     if idle := [each.place for each in mends if each.place not in applied]:
         notes.append(f"Corrections that match no pair: {len(idle):,}, the first at {idle[0]}.")

@@ -54,6 +54,9 @@ def carve(table: pl.DataFrame, splits: list[str]) -> dict[str, pl.DataFrame]:
 
 
 def write_carved(table: pl.DataFrame, path: Path) -> None:
+    # The pair's lock is held, so any draft is what a killed build left among the user's files.
+    for old in path.parent.glob(f".{path.name}.*.draft"):
+        old.unlink()
     with replacing(path) as draft:
         table.write_csv(draft, separator="\t", include_header=False, quote_style="never")
 

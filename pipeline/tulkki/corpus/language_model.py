@@ -14,6 +14,7 @@ import polars as pl
 
 from tulkki.errors import UserError
 from tulkki.languages import base_code
+from tulkki.store import Job
 
 FILE = "model.bin"
 SAMPLE = 6000  # lines of each language
@@ -73,8 +74,8 @@ class LanguageModel:
             yield codes[0] if evidence > self._odds and chances[0] > 0.5 else None
 
 
-def train(samples: dict[str, pl.Series], folder: Path, scratch: Path) -> None:
-    """Writes a model into the folder, if there are two languages to tell apart."""
+def train(samples: dict[str, pl.Series], job: Job) -> None:
+    """Writes a model into the job's folder, if there are two languages to tell apart."""
     usable = {code: lines.filter(lines.str.len_chars() >= 8).unique().sort() for code, lines in samples.items()}
     known = {code: lines.to_list() for code, lines in sorted(usable.items()) if len(lines) >= MIN_LINES}
     if len(known) < 2:
@@ -86,9 +87,10 @@ def train(samples: dict[str, pl.Series], folder: Path, scratch: Path) -> None:
         chance.shuffle(found)
         lines += [f"__label__{language} {_excerpt(found[number % len(found)], chance)}\n" for number in range(SAMPLE)]
     chance.shuffle(lines)
-    (scratch / "lines.txt").write_text("".join(lines), encoding="utf-8")
-    command = [sys.executable, "-P", "-c", _TRAIN, scratch / "lines.txt", folder / FILE, json.dumps(SETTINGS)]
-    subprocess.run(command, check=True, env=os.environ | _ZEROED)
+    (job.scratch / "lines.txt").write_text("".join(lines), encoding="utf-8")
+    command = [sys.executable, "-P", "-c", _TRAIN, job.scratch / "lines.txt", job.out / FILE, json.dumps(SETTINGS)]
+    # The child holds the lock too, so a build that follows a kill waits for it.
+    subprocess.run(command, check=True, env=os.environ | _ZEROED, pass_fds=[job.lock])
 
 
 def _excerpt(line: str, chance: random.Random) -> str:

@@ -55,7 +55,7 @@ class Choice:
         for pair, sample in found:
             for side, language in zip(SIDES, pair, strict=True):
                 samples[language].append(sample[f"{side}_words"])
-        language_model.train({code: pl.concat(parts) for code, parts in samples.items()}, job.out, job.scratch)
+        language_model.train({code: pl.concat(parts) for code, parts in samples.items()}, job)
 
 
 def _other_sources(workspace: Workspace, own: Pair) -> Iterator[tuple[Pair, Source, str]]:

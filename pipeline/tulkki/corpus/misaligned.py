@@ -19,8 +19,8 @@ BLOCK_LINKS = 3_000_000  # a larger corpus is dealt into blocks, which bounds me
 BLOCK_PAIRS = 100_000
 # Keeping a bad pair does as much harm as dropping this many good ones. One that is cut short is still half right.
 HARM, CUT_HARM = 10.0, 4.0
-TERM_WORDS, TERM_ODDS = 2, 1.5
-DECOYS = 3000
+TERM_WORDS, TERM_ODDS = 4, 1.5  # so short a side, with no mark at its end, needs this much more evidence
+DECOYS = 2000
 DECOY_LINKS = 300_000  # long sentences give clear evidence, and need fewer decoys
 
 

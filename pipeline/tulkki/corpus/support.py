@@ -8,6 +8,7 @@ table, so nothing is sorted, and the work goes fold by fold, so it stays in the 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,6 +66,11 @@ class _Cells:
             cells[waiting] = tried
         return cells
 
+    def numbers(self) -> NDArray[np.int32]:
+        """A number from 1 for each cell in use, and 0 for the rest. Counts that lie close are sooner reached."""
+        used = self.keys != self.FREE
+        return np.cumsum(used, dtype=np.int32) * used
+
 
 class _Links:
     """Each token of the first side beside each token of the second side of its pair."""
@@ -81,6 +87,10 @@ class _Links:
         self.cells = cells.find(keys, claim)
         ours, theirs = ((DIAGONAL * side.places).astype(np.float32) for side in (first, second))
         self.nearness = np.exp(-np.abs(ours.repeat(self.fan) - theirs.take(target)))
+
+    def renumber(self, numbers: NDArray[np.int32]) -> Self:
+        self.cells = numbers.take(self.cells)
+        return self
 
     def of_first(self, values: Singles) -> Singles:
         return values.repeat(self.fan)
@@ -118,8 +128,10 @@ def support(corpus: Pairs, others: list[Pairs], words: int) -> list[list[Support
     cells = _Cells(words, int(corpus.first.lengths @ corpus.second.lengths))
     folds = [_Links(*fold, cells, claim=True) for fold in corpus.by_fold()]
     frequency = [_frequency(side.ids, words) for side in (corpus.first, corpus.second)]
-    counts = np.zeros(len(cells.keys), np.float32)
+    numbers = cells.numbers()
+    counts = np.zeros(numbers.max() + 1, np.float32)
     for fold in folds:
+        fold.renumber(numbers)
         np.add.at(counts, fold.cells, fold.nearness)
     shares = [fold.shares(counts, frequency) for fold in folds]
     counts[:] = 0
@@ -131,7 +143,8 @@ def support(corpus: Pairs, others: list[Pairs], words: int) -> list[list[Support
         before = counts.take(fold.cells)
         np.subtract.at(counts, fold.cells, share)
         rest = [known - _frequency(ids, words) for known, ids in zip(frequency, fold.ids, strict=True)]
-        found.append([each.support(counts, rest) for each in (fold, *(_Links(*pairs, cells) for pairs in asked))])
+        links = [fold, *(_Links(*pairs, cells).renumber(numbers) for pairs in asked)]
+        found.append([each.support(counts, rest) for each in links])
         counts.put(fold.cells, before)
     return [[_joined(side) for side in zip(*pairs, strict=True)] for pairs in zip(*found, strict=True)]
 
