@@ -50,6 +50,11 @@ def tulkki(workspace: Workspace, *arguments: object) -> Timed:
     return run("tulkki", "-C", workspace.root, *arguments)
 
 
+def shown(workspace: Workspace) -> Timed:
+    """The median of five runs, since one is too short to trust."""
+    return sorted(tulkki(workspace, "leaderboard") for _ in range(5))[2]
+
+
 def report(task: str, timed: Timed, peer: Timed | None = None) -> None:
     ratio = f"{peer.seconds / timed.seconds:.1f}x" if peer else ""
     print(f"| {task} | {timed.seconds:.2f} | {timed.cpu_seconds:.2f} | {ratio} |", flush=True)
@@ -122,13 +127,13 @@ def main() -> None:
         each = [tulkki(apart, "submit", "en-fi", path) for path in outputs]
         total = Timed(sum(one.seconds for one in each), sum(one.cpu_seconds for one in each))
         report("Ten `tulkki submit`s of one file", total, peer)
-        report("`tulkki leaderboard`, 1 direction", tulkki(together, "leaderboard"))
+        report("`tulkki leaderboard`, 1 direction", shown(together))
 
         widen(together)
         report("`tulkki publish`, 50 directions, 49 of them new", tulkki(together, "publish"))
         newcomer = tulkki(together, "submit", "en-fi", unscored)
         report("`tulkki submit`, 50 directions: one new score, and publishing", newcomer)
-        report("`tulkki leaderboard`, 50 directions", tulkki(together, "leaderboard"))
+        report("`tulkki leaderboard`, 50 directions", shown(together))
         rows = sum(len(table.rows) for table in board.tables(together))
         print(f"\nThe wide board has {rows} rows. Scores differ from sacreBLEU's by at most {difference:.4f}.")
 

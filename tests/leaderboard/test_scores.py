@@ -8,7 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sacrebleu
 from rich.text import Text
+from typer.testing import CliRunner
 
+from tulkki.cli import app
 from tulkki.corpus.build import build
 from tulkki.errors import UserError
 from tulkki.languages import Direction
@@ -59,6 +61,23 @@ def test_a_test_set_that_is_added_later_is_scored_for_every_system_in_a_table_of
     assert [(name, row["bleu"]) for name, row in lab.rows("news").items() if row["rank"] == 1] == [("news-only", 100)]
     assert [(name, row["bleu"]) for name, row in lab.rows("talk").items() if row["rank"] == 1] == [("talk-only", 100)]
     assert [row["stale"] for row in lab.rows("talk").values()] == [False] * 3
+
+
+def test_a_model_that_cannot_be_used_is_named_and_holds_up_no_other(lab, news, monkeypatch):
+    broken = lab.train("broken", {})
+    lab.train("sound", news.model(0))
+    lab.test_set(*lab.sentences(20, seed=5), name="talk")
+
+    def translate(folder, lines):
+        if folder.name == broken.model:
+            raise UserError("It is damaged.")
+        return lines
+
+    monkeypatch.setattr(sys.modules["tulkki.models.translate"], "translate", translate)
+    result = CliRunner().invoke(app, ["-C", str(lab.workspace.root), "publish"])
+    assert str(result.exception) == "en-fi/broken is not scored. It is damaged."
+    assert set(lab.rows("talk")) == {"sound", "copy"}
+    assert "talk" in (lab.workspace.site / "index.html").read_text()
 
 
 def test_two_versions_of_a_test_set_are_never_ranked_in_one_table(lab, news):

@@ -53,9 +53,15 @@ def publish(context: typer.Context) -> None:
     from tulkki.leaderboard import scores, site
 
     workspace = open_workspace(context)
+    failures = []
     for direction in scores.entered(workspace):
-        scores.score_direction(workspace, direction)
+        try:
+            scores.score_direction(workspace, direction)
+        except UserError as error:
+            failures.append(str(error))
     print(f"The site is at {site.publish(workspace)}")
+    if failures:
+        raise UserError("\n".join(failures))
 
 
 @app.command()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tulkki.corpus import spelling, versions
 from tulkki.corpus.keys import sentence_keys
+from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.leaderboard.events import Measures, Origin, Score, Submission, read_output, write_output
 from tulkki.leaderboard.texts import Texts, read_test, spelling_id
@@ -34,7 +35,11 @@ def entered(workspace: Workspace) -> list[Direction]:
 
 
 def score_direction(workspace: Workspace, direction: Direction) -> None:
-    """Scores the baseline, each submission and each model in use, on every test set of the current corpus."""
+    """Scores the baseline, each submission and each model in use, on every test set of the current corpus.
+
+    A model that cannot be used does not hold up the others: its error is raised after they are scored.
+    """
+    failures: dict[str, str] = {}
     with workspace.lock(f"score-{direction}", f"Waiting for another process that is scoring {direction}."):
         corpus = versions.current(workspace, direction.pair)
         if corpus is None:
@@ -57,7 +62,12 @@ def score_direction(workspace: Workspace, direction: Direction) -> None:
                 with bar(f"Scoring {direction} on {name}", len(due)) as update:
                     for done, (system, entrant) in enumerate(due.items()):
                         update(done, system)
-                        record.append(test.score(system, entrant))
+                        try:
+                            record.append(test.score(system, entrant))
+                        except UserError as error:
+                            failures[system] = f"{direction}/{system} is not scored. {error}"
+    if failures:
+        raise UserError("\n".join(failures.values()))
 
 
 @dataclass
