@@ -3,8 +3,7 @@ beam: 5
 fairseq:
   arch: packed_transformer
   optimizer: shampoo
-  lr: 0.006
-  matrix_lr: 0.01
+  matrix_lr: 0.012
   clip_norm: 1.0
   label_smoothing: 0.1
   heads: 4
@@ -12,10 +11,10 @@ fairseq:
 shape: [width, feed_forward, heads, encoder_layers, decoder_layers]
 # The last row that the corpus reaches applies. Columns after `updates` are fairseq's options.
 sizes:
-  columns: [pairs, vocabulary, updates, max_tokens, dropout, width, feed_forward, encoder_layers, decoder_layers]
+  columns: [pairs, vocabulary, updates, max_tokens, lr, dropout, width, feed_forward, encoder_layers, decoder_layers]
   rows:
-    - [     0,  1000,   600,  512, 0.3, 128,  512, 2, 2]
-    - [  1500,  2000,  1500, 1024, 0.3, 256,  512, 2, 2]
-    - [ 10000,  4000,  6000, 2048, 0.2, 256, 1024, 3, 3]
-    - [100000,  8000, 15000, 4096, 0.1, 256, 1024, 4, 3]
-    - [400000, 16000, 30000, 8192, 0.1, 512, 2048, 6, 3]
+    - [     0,  1000,   800,  512, 0.003, 0.3, 128,  512, 2, 2]
+    - [  1500,  2000,  2000, 1024, 0.003, 0.3, 256,  512, 2, 2]
+    - [ 10000,  4000,  6000, 2048, 0.006, 0.2, 256, 1024, 3, 3]
+    - [100000,  8000, 15000, 4096, 0.006, 0.1, 256, 1024, 4, 3]
+    - [400000, 16000, 30000, 8192, 0.004, 0.1, 512, 2048, 6, 3]

@@ -3,6 +3,7 @@
 import os
 import time
 import warnings
+from functools import cache
 
 import psutil
 import torch
@@ -22,6 +23,7 @@ def precision() -> str:
     return "bfloat16" if features.get("avx512_bf16") or features.get("amx_bf16") else "float32"
 
 
+@cache
 def tune_float32() -> None:
     """torch multiplies float32 matrices with MKL, which on AMD's processors is half as fast as oneDNN."""
     if "AMD" in torch.cpu.get_capabilities().get("cpu_name", "") and torch.backends.mkldnn.is_available():

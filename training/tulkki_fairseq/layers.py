@@ -16,7 +16,8 @@ def compute_dtype(x: Tensor) -> torch.dtype:
 def shared_embedding(pieces: int, width: int) -> nn.Embedding:
     """One table for the source, the target and the output layer."""
     embedding = nn.Embedding(pieces, width)
-    nn.init.normal_(embedding.weight, std=width**-0.5)
+    # With the usual, larger start, a new model predicts the piece that it has just read.
+    nn.init.normal_(embedding.weight, std=0.4 * width**-0.5)
     embedding.weight.param_group = "embedding"  # type: ignore[attr-defined]
     return embedding
 

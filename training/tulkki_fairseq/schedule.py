@@ -11,7 +11,7 @@ from omegaconf import II
 @dataclass
 class ScheduleConfig(FairseqDataclass):
     warmup: float = field(default=0.05, metadata={"help": "share of the budget in which the rate rises"})
-    decay: float = field(default=0.95, metadata={"help": "share of the budget in which it falls to zero"})
+    decay: float = field(default=0.65, metadata={"help": "share of the budget in which it falls to zero"})
     lr: list[float] = II("optimization.lr")
 
 

@@ -19,7 +19,7 @@ GRAM_EVERY, ROOT_EVERY = 2, 32  # steps
 @dataclass
 class ShampooConfig(FairseqDataclass):
     matrix_lr: float = field(default=0.01, metadata={"help": "peak rate of the matrices; --lr is that of the rest"})
-    momentum: float = 0.9
+    momentum: float = 0.85
     weight_decay: float = 0.0
     lr: List[float] = II("optimization.lr")  # noqa: UP006  (fairseq cannot parse list[float])
     precision: str = II("task.precision")

@@ -41,6 +41,10 @@ class Training:
         self.model = task.build_model(cfg.model)
         if job["parent"]:
             weights.load(self.model, Path(job["parent"]), Path(job["data"], "mapping.npz"))
+        for name, parameter in self.model.named_parameters():
+            # Embeddings always learn, because the child has pieces that the parent had not.
+            if name.startswith(tuple(job["freeze"])) and parameter is not self.model.embedding.weight:
+                parameter.requires_grad = False
         self.trainer = Trainer(cfg, task, self.model, task.build_criterion(cfg.criterion))
         self.rank, self.ranks = self.trainer.data_parallel_rank, self.trainer.data_parallel_world_size
         self.pairs, self.dev = (Pairs.load(Path(job["data"], f"{split}.npz")) for split in ("train", "dev"))
@@ -98,7 +102,7 @@ class Training:
         self.progress.loss_since_check += result["loss"] if result else 0
 
     def validate(self) -> tuple[float, float]:
-        batches = self.dev.cut(self.dev.by_length(np.arange(len(self.dev.weights))), self.batch_tokens)
+        batches = self.dev.cut(self.dev.by_length(np.arange(len(self.dev.weights))), self.batch_tokens // self.passes)
         results = [self.trainer.valid_step(self.dev.sample(rows[self.rank :: self.ranks])) for rows in batches]
         loss, correct, tokens = (sum(each[name] for each in results) for name in ("loss", "correct", "sample_size"))
         return float(loss / tokens), float(correct / tokens)
@@ -147,22 +151,26 @@ def _run(cfg: Any, job: dict[str, Any]) -> None:
     Training(cfg, job).run()
 
 
-def main(job: dict[str, Any]) -> None:
-    gpus, precision = torch.cuda.device_count(), hardware.precision()
-    processes = int(os.environ.get("TULKKI_PROCESSES", max(1, min(gpus, job["batch"] // LEAST_TOKENS_A_GPU))))
+def settings(job: dict[str, Any], precision: str, processes: int) -> Any:
     meeting = Path(job["scratch"], "meeting")
     meeting.unlink(missing_ok=True)
-    cfg = configure(
+    return configure(
         Path(job["out"]),
         seed=job["seed"],
         precision=precision,
         amp=precision == "float16",
         lr_scheduler="budget",
         distributed_world_size=processes,
-        distributed_backend="nccl" if gpus else "gloo",
+        distributed_backend="nccl" if torch.cuda.is_available() else "gloo",
         distributed_init_method=f"file://{meeting}",
         ddp_backend="legacy_ddp",
     )
+
+
+def main(job: dict[str, Any]) -> None:
+    gpus = torch.cuda.device_count()
+    processes = int(os.environ.get("TULKKI_PROCESSES", max(1, min(gpus, job["batch"] // LEAST_TOKENS_A_GPU))))
+    cfg = settings(job, hardware.precision(), processes)
     with ExitStack() as held:
         for card in sorted(str(torch.cuda.get_device_properties(index).uuid) for index in range(gpus)):
             print(json.dumps({"waiting": card}), flush=True)

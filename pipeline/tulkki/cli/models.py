@@ -20,7 +20,12 @@ def train(
     direction: DirectionArgument,
     recipe: Annotated[str | None, typer.Option(help="One of `tulkki recipes`. The default is transformer.")] = None,
     parent: Annotated[
-        str | None, typer.Option(metavar="DIRECTION[/NAME]|FOLDER", help="Start from this model, such as en-bn's best.")
+        str | None,
+        typer.Option(metavar="DIRECTION[/NAME]|FOLDER|auto", help="Start from this model, such as en-bn's best."),
+    ] = None,
+    only: Annotated[list[str] | None, typer.Option(metavar="SOURCE", help="Train on this source alone.")] = None,
+    freeze: Annotated[
+        list[str] | None, typer.Option(metavar="encoder|decoder", help="Keep this part of the parent as it is.")
     ] = None,
     name: Annotated[str | None, typer.Option(help="The system's name on the leaderboard.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Train for at most this long.")] = None,
@@ -35,7 +40,7 @@ def train(
 
     workspace = open_workspace(context)
     options = {"recipe": recipe, "parent": parent, "minutes": minutes, "updates": updates, "seed": seed}
-    system = requests.register(workspace, Direction.parse(direction), name, **options)
+    system = requests.register(workspace, Direction.parse(direction), name, only=only, freeze=freeze, **options)
     jobs.train(workspace, system, When.CHANGED)
     site.publish(workspace)
     terminal.show(workspace, [system.direction])

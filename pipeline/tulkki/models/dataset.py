@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,11 +17,12 @@ from tulkki.corpus.normalise import normalise
 from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair
 from tulkki.models import transfer
+from tulkki.models.parts import sentences
 from tulkki.models.vocabulary import Vocabulary, learn, pieces_of
 from tulkki.progress import say
 from tulkki.workspace import Workspace
 
-VERSION = 1
+VERSION = 2
 LONGEST = 255  # pieces in a sentence
 MOST_DEV_PAIRS = 1000
 CHUNK = 50_000
@@ -39,10 +41,13 @@ class Text:
         return hashlib.sha256("\0".join(split.write_csv() for split in (self.train, self.dev)).encode()).hexdigest()
 
 
-def training_text(workspace: Workspace, corpus: versions.Corpus, direction: Direction, protect: list[Pair]) -> Text:
-    """The corpus, less the held-out sentences of the pairs to `protect`: those of the system's descendants."""
+def training_text(
+    workspace: Workspace, corpus: versions.Corpus, direction: Direction, protect: list[Pair], only: Sequence[str] = ()
+) -> Text:
+    """The corpus or `only` some sources, less the held-out sentences of the descendants' pairs to `protect`."""
     folder, names = corpus.folder(workspace), dict(zip(direction.columns, direction, strict=True))
-    train = pl.read_parquet(folder / "train.parquet", columns=[*names, "weight"], glob=False).rename(names)
+    rows = pl.scan_parquet(folder / "train.parquet", glob=False).filter(pl.col("source").is_in(only) if only else True)
+    train = rows.select(*names, "weight").rename(names).collect()
     dev = pl.read_parquet(folder / "dev.parquet", columns=list(names), glob=False).rename(names).head(MOST_DEV_PAIRS)
     dev = pl.DataFrame(
         {code: normalise(dev[code].to_list(), code, spelling.rules(workspace, code)) for code in direction}
@@ -76,6 +81,7 @@ def write(folder: Path, text: Text, size: int, parent: Path | None) -> None:
     source, target = _binarise(folder, "train", text.train, vocabulary)
     # Past the lengths that it was trained on, a model leaves words out.
     lengths = {
+        "sentences": int(np.quantile([len(sentences(each)) for each in sides[0][:: len(sides[0]) // 5000 + 1]], 0.97)),
         "longest": max(24, int(np.quantile(source.lengths, 0.999))),
         "stretch": float(target.lengths.sum() / source.lengths.sum()),
     }

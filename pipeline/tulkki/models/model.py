@@ -22,7 +22,8 @@ class Model(BaseModel, frozen=True, defer_build=True):
     fairseq: Options
     beam: int
     rules: Rules  # the source language's spelling, as it was in training
-    longest: int  # the most pieces that it translates at once
+    sentences: int  # the most that it translates at once
+    longest: int  # the same in pieces
     stretch: float  # target pieces for each source piece
     licences: list[str]
 

@@ -3,8 +3,11 @@
 from pathlib import Path
 from typing import Any, ClassVar
 
+from tulkki.corpus.versions import labelled
+from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.record import Event
+from tulkki.settings.base import suggestion
 from tulkki.settings.systems import DirectionField, System
 from tulkki.store import fingerprint
 from tulkki.workspace import Workspace
@@ -60,3 +63,12 @@ def attempts(workspace: Workspace, system: System) -> list[Run]:
 def request(system: System) -> str:
     """Only what the user wrote counts, so that an upgrade with other defaults makes no system due."""
     return fingerprint(system.model_dump(mode="json", exclude_defaults=True))[:16]
+
+
+def only_sources(workspace: Workspace, system: System) -> list[str]:
+    """The sources that a system trains on, as the corpus names them. None are listed where it takes them all."""
+    known = list(labelled(workspace.pair_file(system.direction.pair)))
+    for name in system.only:
+        if name not in known:
+            raise UserError(f"{system.direction.pair} has no source {name!r}. {suggestion(name, known)}")
+    return list(system.only)

@@ -13,7 +13,7 @@ from tulkki.errors import UserError
 from tulkki.languages import Pair
 from tulkki.models import dataset, fairseq, recipes
 from tulkki.models.model import MANIFEST, PARENT_FILES, Model
-from tulkki.models.runs import Run, attempts, request
+from tulkki.models.runs import Run, attempts, only_sources, request
 from tulkki.models.translate import attention_maps
 from tulkki.progress import bar, say
 from tulkki.settings.systems import System
@@ -26,7 +26,7 @@ FEWEST_PAIRS = 20
 
 def train(workspace: Workspace, system: System, corpus: Corpus, parent: Path | None, protect: list[Pair]) -> Run:
     """The run of this system on this text from this parent. It is trained only if there is none yet."""
-    text = dataset.training_text(workspace, corpus, system.direction, protect)
+    text = dataset.training_text(workspace, corpus, system.direction, protect, only_sources(workspace, system))
     if len(text.train) < FEWEST_PAIRS or text.dev.is_empty():
         raise UserError(
             f"{system.direction.pair} has {len(text.train)} training pairs and {len(text.dev)} dev pairs. "
@@ -40,6 +40,7 @@ def train(workspace: Workspace, system: System, corpus: Corpus, parent: Path | N
         "updates": None if system.minutes else system.updates or choice.updates,
         "seconds": system.minutes and system.minutes * 60,
         "stop_early": not system.updates,
+        "freeze": sorted(system.freeze),
     }
     settings = choice.model_dump(exclude={"updates"}) | budget
     licences = sorted({*corpus.licences, *(inherited.licences if inherited else [])})
@@ -113,5 +114,6 @@ def _follow(reports: Iterable[str], system: System) -> None:
 
 def _command(system: System) -> str:
     given = system.model_dump(exclude={"direction"}, exclude_none=True)
-    options = [word for name, value in given.items() for word in (f"--{name}", str(value))]
+    values = [(name, each) for name, value in given.items() for each in (value if type(value) is tuple else [value])]
+    options = [word for name, value in values for word in (f"--{name}", str(value))]
     return shlex.join(["tulkki", "train", str(system.direction), *options])

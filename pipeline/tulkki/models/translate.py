@@ -4,42 +4,30 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-import regex
-
 from tulkki.corpus.normalise import normalise
 from tulkki.models.model import Model
+from tulkki.models.parts import passages, runs
 from tulkki.models.search import Batch, Search, searching
 from tulkki.models.vocabulary import Vocabulary
 
 CHUNK = 2000  # lines that are sorted by length together
 BATCH_PIECES = 512
 LONGEST_OUTPUT = 1000
-# Where to cut a long line, best first: after a sentence, after a clause, after a word, anywhere.
-_CUTS = [regex.compile(each) for each in (r"\p{Sentence_Terminal}\p{P}*$", r"[,;:–—،、，]$")]
 
 
 def translate(folder: Path, lines: Iterable[str], chunk: int = CHUNK) -> Iterator[str]:
     model, vocabulary = Model.open(folder), Vocabulary.load(folder)
+
+    def parts_of(text: str) -> list[tuple[str, ...]]:
+        encoded = (vocabulary.source.encode(each, out_type=str) for each in passages(text, model.sentences))
+        return [part for pieces in encoded for part in runs(pieces, model.longest)]
+
     lines = iter(lines)
     with searching(folder, model.beam) as search:
         while texts := list(islice(lines, chunk)):
-            sources = vocabulary.source.encode(normalise(texts, model.direction.source, model.rules), out_type=str)
-            parts = [list(split(source, model.longest)) for source in sources]
+            parts = [parts_of(text) for text in normalise(texts, model.direction.source, model.rules)]
             found = _search_all(search, {part for line in parts for part in line}, model.stretch)
             yield from (" ".join(vocabulary.join(found[part]) for part in line).strip() for line in parts)
-
-
-def split(pieces: list[str], longest: int) -> Iterator[tuple[str, ...]]:
-    """Runs of at most `longest` pieces. A model leaves words out of anything longer than it was trained on."""
-    start = 0
-    while len(pieces) - start > longest:
-        words = [end for end in range(start + longest, start + longest // 8, -1) if pieces[end].startswith("▁")]
-        cuts = [end for pattern in _CUTS for end in words if pattern.search(pieces[end - 1])]
-        end = next(iter(cuts + words), start + longest)
-        yield tuple(pieces[start:end])
-        start = end
-    if pieces:
-        yield tuple(pieces[start:])
 
 
 def _batch(sources: list[list[str]], stretch: float) -> Batch:

@@ -9,7 +9,7 @@ from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.models.model import MANIFEST, PARENT_FILES, Model
 from tulkki.models.recipes import recipe
-from tulkki.plan import selection
+from tulkki.models.runs import only_sources
 from tulkki.plan.steps import Systems, When, plan
 from tulkki.progress import say
 from tulkki.settings.base import check
@@ -27,11 +27,14 @@ def register(workspace: Workspace, direction: Direction, name: str | None, **opt
     listed = systems.of(direction.pair).get(f"{direction}/{name or DEFAULT_RECIPE}")
     if listed and not given:
         return listed
+    from tulkki.plan import parents
+
     parent = given.pop("parent", None)
     system = check(System, {"name": name or "unnamed", "direction": direction, **given})
+    only_sources(workspace, system)
     architecture, new = recipe(system.recipe).architecture, []
     default_name, folder = system.recipe, None
-    if parent and (is_folder(parent) or Path(parent, MANIFEST).is_file()):
+    if parent and parent != parents.AUTO and (is_folder(parent) or Path(parent, MANIFEST).is_file()):
         folder = Path(parent) if Path(parent).exists() else workspace.root / parent
         model = Model.open(folder)
         if model.fairseq.get("arch") != architecture:
@@ -39,10 +42,11 @@ def register(workspace: Workspace, direction: Direction, name: str | None, **opt
         parent = f"data/models/{model.direction}-{digest(folder / PARENT_FILES[0])[:12]}"
         default_name += f"-from-{model.direction}"
     elif parent:
-        found = _parent(systems, parent, system)
+        found = parents.resolve(systems, parent, system)
         new = [] if found.id in systems.all else [found]
         parent = found.id
         default_name += f"-from-{found.direction}"
+    default_name += "-adapted" * bool(system.only) + "".join(f"-frozen-{part}" for part in system.freeze)
     default_name += f"-seed{system.seed}" if system.seed != 1 else ""
     system = system.model_copy(update={"name": name or default_name, "parent": parent})
 
@@ -58,22 +62,6 @@ def register(workspace: Workspace, direction: Direction, name: str | None, **opt
     for each in new:
         say(f"{each.direction} has no {each.recipe} model, so {each.id} is trained first, on the same budget.")
     return system
-
-
-def _parent(systems: Systems, asked: str, child: System) -> System:
-    """The named system; or the direction's best on dev with the child's architecture; or a new one like the child."""
-    text, _, name = asked.partition("/")
-    direction = Direction.parse(text)
-    listed = {each.name: each for each in systems.of(direction.pair).values() if each.direction == direction}
-    if name:
-        if name not in listed:
-            raise UserError(f"{direction} has no system {name!r}. Give just {direction} to take its best one.")
-        return listed[name]
-    trained = [run.system for run in selection.ranking(systems.workspace, direction) if run.system in listed]
-    for candidate in (listed[each] for each in (*trained, *listed)):
-        if recipe(candidate.recipe).architecture == recipe(child.recipe).architecture:
-            return candidate
-    return child.model_copy(update={"name": child.recipe, "direction": direction, "seed": 1})
 
 
 def _copy(model: Path, to: Path) -> None:

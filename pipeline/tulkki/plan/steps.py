@@ -114,6 +114,8 @@ def _needs(systems: Systems, step: Step) -> list[Step]:
         case Train(system):
             wanted = recipe(system.recipe).architecture
             parent = systems.parent(system)
+            if system.freeze and not system.parent:
+                raise UserError(f"{system.id} freezes its {system.freeze[0]}, but has no parent to take it from.")
             if parent and recipe(parent.recipe).architecture != wanted:
                 raise UserError(f"{system.id} ({system.recipe}) cannot start from {parent.id} ({parent.recipe}).")
             # A new child never retrains its parent.

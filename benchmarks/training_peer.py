@@ -1,0 +1,65 @@
+"""Stock fairseq 0.12.2, for the training benchmark."""
+
+import json
+import re
+import statistics
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import ctranslate2
+from training_measure import Measured, measure
+
+from tulkki.models import fairseq
+from tulkki.models.dataset import Text
+from tulkki.models.vocabulary import Vocabulary
+
+BASELINE = """
+    --arch transformer --encoder-layers 3 --decoder-layers 3 --encoder-embed-dim 256 --decoder-embed-dim 256
+    --encoder-ffn-embed-dim 1024 --decoder-ffn-embed-dim 1024 --encoder-attention-heads 4 --decoder-attention-heads 4
+    --encoder-normalize-before --decoder-normalize-before --share-all-embeddings --dropout 0.2 --max-tokens 2048
+    --optimizer adam --adam-betas (0.9,0.98) --lr 2e-3 --lr-scheduler inverse_sqrt --warmup-updates 300
+    --criterion label_smoothed_cross_entropy --label-smoothing 0.1
+    --num-workers 0 --log-format json --log-interval 10 --no-save-optimizer-state
+"""
+
+
+@dataclass
+class Stock:
+    """Works on the text that Tulkki trains on, cut into the same pieces."""
+
+    folder: Path
+    vocabulary: Vocabulary
+
+    def run(self, program: str, *arguments: object) -> Measured:
+        # Its checkpoints hold pickled settings, and these are ones that it has just written itself.
+        variables = fairseq.environment() | {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
+        # Importing the plug-in lets fairseq run on this Python, and changes nothing else in it.
+        code = f"import tulkki_fairseq; from fairseq_cli.{program} import cli_main; cli_main()"
+        return measure([sys.executable, "-c", code, *arguments], variables, folder=self.folder)
+
+    def prepare(self, text: Text, test: list[str]) -> None:
+        self.folder.mkdir()
+        splits = {name: pairs.select(text.direction) for name, pairs in (("train", text.train), ("valid", text.dev))}
+        for name, sides in (splits | {"test": (test, test)}).items():
+            for side, lines in zip("st", sides, strict=True):
+                pieces = self.vocabulary.source.encode(list(lines), out_type=str)
+                (self.folder / f"{name}.{side}").write_text("".join(f"{' '.join(line)}\n" for line in pieces))
+        prefixes = [f"--{name}pref={name}" for name in ("train", "valid", "test")]
+        self.run("preprocess", "-s=s", "-t=t", "--joined-dictionary", "--destdir=data", *prefixes)
+
+    def train(self, minutes: float) -> tuple[Measured, float, dict[str, float]]:
+        """The run, its median target tokens a second, and the minutes of training behind each checkpoint."""
+        half = ["--fp16"] if ctranslate2.get_cuda_device_count() else []
+        done = self.run("train", "data", *BASELINE.split(), *half, f"--stop-time-hours={minutes / 60}")
+        logs = [json.loads(line) for line in re.findall(r'\{"epoch".*', done.output)]
+        speed = statistics.median(float(log["wps"]) for log in logs if "wps" in log)
+        *epochs, last = [log for log in logs if "train_wall" in log and "train_wps" in log]
+        times = {f"checkpoint{log['epoch']}.pt": float(log["train_wall"]) / 60 for log in epochs}
+        return done, speed, times | {"checkpoint_last.pt": float(last["train_wall"]) / 60}
+
+    def generate(self, checkpoint: str, split: str) -> tuple[Measured, list[str]]:
+        options = [f"--path=checkpoints/{checkpoint}", f"--gen-subset={split}", "--beam=5", "--batch-size=64"]
+        done = self.run("generate", "data", *options, "--num-workers=0")
+        found = sorted((int(row), line) for row, line in re.findall(r"^H-(\d+)\t\S+\t(.*)", done.output, re.MULTILINE))
+        return done, [self.vocabulary.join(line.split()) for _, line in found]

@@ -1,0 +1,73 @@
+"""Chooses the system that a child starts from."""
+
+import polars as pl
+
+from tulkki.corpus import text
+from tulkki.corpus.build import build
+from tulkki.errors import UserError
+from tulkki.languages import Direction
+from tulkki.models.recipes import recipe
+from tulkki.plan import selection
+from tulkki.plan.steps import Systems
+from tulkki.progress import say
+from tulkki.settings.systems import System
+from tulkki.workspace import Workspace
+
+AUTO = "auto"
+MOST_SENTENCES = 200_000
+
+
+def resolve(systems: Systems, asked: str, child: System) -> System:
+    """The named system; or the direction's best on dev with the child's architecture; or a new one like the child."""
+    given, _, name = asked.partition("/")
+    direction = _closest(systems, child.direction) if asked == AUTO else Direction.parse(given)
+    listed = {each.name: each for each in systems.of(direction.pair).values() if each.direction == direction}
+    if name:
+        if name not in listed:
+            raise UserError(f"{direction} has no system {name!r}. Give just {direction} to take its best one.")
+        return listed[name]
+    trained = [run.system for run in selection.ranking(systems.workspace, direction) if run.system in listed]
+    for candidate in (listed[each] for each in (*trained, *listed)):
+        # In its own direction, the child of an earlier command could otherwise become its own parent.
+        adapted = direction == child.direction and (candidate.parent or "").startswith(f"{direction}/")
+        if recipe(candidate.recipe).architecture == recipe(child.recipe).architecture and not adapted:
+            return candidate
+    budget = {"minutes": child.minutes, "updates": child.updates}
+    return System.model_validate({"name": child.recipe, "direction": direction, "recipe": child.recipe} | budget)
+
+
+def _closest(systems: Systems, child: Direction) -> Direction:
+    """Of the larger corpora that share a language with the child, the one that holds most of the child's text."""
+    workspace, found = systems.workspace, {}
+    size, ours = _features(workspace, child)
+    for pair in workspace.pairs():
+        for candidate in (Direction(*pair), Direction(*pair[::-1])):
+            shares_a_side = (candidate.source == child.source) != (candidate.target == child.target)
+            if shares_a_side and workspace.pair_file(pair).sources:
+                pairs, theirs = _features(workspace, candidate)
+                if pairs > size:
+                    found[candidate] = pairs, [_held(*sides) for sides in zip(ours, theirs, strict=True)]
+    if not found:
+        raise UserError(f"No larger corpus here shares a language with {child}. Add one, or leave --parent out.")
+    ranked = sorted(found, key=lambda candidate: -sum(found[candidate][1]))
+    say(f"{ranked[0]} is the parent, because it has the most of {child}'s words and pairs of words:")
+    for candidate in ranked:
+        pairs, (source, target) = found[candidate]
+        say(f"  {candidate}: {source:.0%} of the source's and {target:.0%} of the target's, in {pairs:,} pairs")
+    return ranked[0]
+
+
+def _features(workspace: Workspace, direction: Direction) -> tuple[int, list[pl.Series]]:
+    """The corpus's size, and for each side the hashes of its words and of its pairs of neighbouring words."""
+    corpus = build(workspace, direction.pair)
+    table = pl.read_parquet(corpus.folder(workspace) / "train.parquet", columns=list(direction.columns), glob=False)
+    sides = []
+    for column in direction.columns:
+        sample = table[column].gather_every(len(table) // MOST_SENTENCES + 1)
+        words = text.words(text.masked(sample)).str.split(" ").explode(empty_as_null=False)
+        sides.append(pl.concat([words.hash(), words.hash(1) ^ words.shift().hash(2)]))
+    return corpus.train_pairs, sides
+
+
+def _held(ours: pl.Series, theirs: pl.Series) -> float:
+    return int(ours.is_in(theirs.unique().implode()).sum()) / max(1, len(ours))

@@ -1,0 +1,58 @@
+import shutil
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from tulkki.languages import Direction, Pair
+from tulkki.models import recipes
+from tulkki.models.runs import Run, in_use
+from tulkki.workspace import Workspace
+
+
+def test_a_moved_workspace_without_its_cache_trains_nothing_again(trained, run_tulkki, tmp_path):
+    moved = Workspace(shutil.copytree(trained[0].root, tmp_path / "moved", ignore=shutil.ignore_patterns("cache")))
+    assert "Training" not in run_tulkki(moved, "train", "en-qaa").stderr
+    assert len(moved.record(Pair("en", "qaa")).read(Run)) == 1
+
+
+def test_a_worse_model_is_recorded_but_does_not_replace_a_better_one(trained, run_tulkki, tmp_path):
+    copy = Workspace(shutil.copytree(trained[0].root, tmp_path / "copy"))
+    assert "keeps its model" in run_tulkki(copy, "train", "en-qaa", "--updates", 2).stderr
+    assert [run.updates for run in copy.record(Pair("en", "qaa")).read(Run)] == [350, 2]
+    assert in_use(copy, Direction("en", "qaa"))["transformer"].updates == 350
+
+
+def test_killed_training_leaves_no_trainer_and_resumes_from_its_last_checkpoint(workspace, tulkki, add_toy):
+    add_toy(workspace, count=100)
+    arguments = ["train", "en-qaa", "--minutes", "0.1"]
+    with subprocess.Popen([sys.executable, "-m", "tulkki", "-C", workspace.root, *arguments]) as command:
+        while not list(workspace.kept.root.glob(".work/*/scratch/checkpoint.pt")):
+            assert command.poll() is None
+            time.sleep(0.02)
+        (trainer,) = psutil.Process(command.pid).children(recursive=True)
+        command.kill()
+    assert not psutil.wait_procs([trainer], timeout=10)[1] or trainer.status() == psutil.STATUS_ZOMBIE
+    assert not list(workspace.kept.root.glob("model-*"))
+    assert "Resuming en-qaa/transformer from update" in tulkki(*arguments).stderr
+    (run,) = workspace.record(Pair("en", "qaa")).read(Run)
+    assert run.updates > 1
+
+
+def test_a_parent_with_no_model_is_trained_first_and_an_rnn_translates(workspace, tulkki, add_toy):
+    add_toy(workspace, "qaa", 100)
+    add_toy(workspace, "qab", 100, seed=1, vowels="eyäö")
+    done = tulkki("train", "qab-en", "--recipe", "bahdanau-gru", "--parent", "qaa-en", "--updates", 3)
+    assert "qaa-en/bahdanau-gru is trained first" in done.stderr
+    assert "parent: qaa-en/bahdanau-gru" in (workspace.corpora / "en-qab.yaml").read_text()
+    assert tulkki("translate", "qab-en", stdin="kelön.\n\nmevön.\n").stdout.count("\n") == 3
+
+
+@pytest.mark.parametrize("name", recipes.files())
+def test_every_recipe_has_settings_for_every_size_and_grows_with_the_corpus(name, tulkki):
+    small, large = (recipes.recipe(name).choose(pairs) for pairs in (20, 2_000_000))
+    assert small.vocabulary < large.vocabulary
+    assert small.updates < large.updates
+    assert name in [line.split()[0] for line in tulkki("recipes").stdout.splitlines()]
