@@ -22,9 +22,7 @@ def public_language_model(python: Path) -> str:
     return subprocess.run([python, "-c", _FIND_MODEL], check=True, capture_output=True, text=True).stdout.strip()
 
 
-def prepare(
-    python: Path, pairs: list[tuple[str, str]], language: str, folder: Path, repetition: bool = True
-) -> list[str]:
+def prepare(python: Path, pairs: list[tuple[str, str]], language: str, folder: Path, slowest: bool = True) -> list[str]:
     """Writes the text and the settings, and returns the command. It prints the seconds taken after its imports."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, side in zip(("raw.1", "raw.2"), zip(*pairs, strict=True), strict=True):
@@ -39,8 +37,8 @@ def prepare(
         "RepetitionFilter": {},
         "FastTextFilter": {"languages": ["en", language], "model_path": public_language_model(python)},
     }
-    if not repetition:
-        del filters["RepetitionFilter"]
+    if not slowest:
+        del filters["RepetitionFilter"], filters["HtmlTagFilter"]
     stages = [
         ("preprocess", "raw", "spaced", {"preprocessors": [{"WhitespaceNormalizer": {}}]}),
         ("remove_duplicates", "spaced", "distinct", {}),

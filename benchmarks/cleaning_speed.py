@@ -75,7 +75,7 @@ def build(root: Path) -> Run:
 
 
 def beside_peer(data: Path, python: Path, folder: Path) -> None:
-    print("| Text | Measure | Tulkki, s | OpusFilter, s | Ratio | Without its RepetitionFilter, s | Ratio |")
+    print("| Text | Measure | Tulkki, s | OpusFilter, s | Ratio | Without its two slowest filters, s | Ratio |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for text, language in LANGUAGES.items():
         pairs = load(data, text, language)

@@ -72,6 +72,7 @@ def build(
         else:
             print(*Summary.load(corpus.folder(workspace)).lines(), sep="\n")
         print(f"  Report: {corpus.folder(workspace) / 'report.html'}", flush=True)
+    gc.freeze()  # saves the collection at exit
     if failed:
         raise typer.Exit(1)
 

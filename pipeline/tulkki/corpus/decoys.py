@@ -5,7 +5,7 @@ import numpy as np
 from tulkki.corpus.aligner import Floats, Ints
 
 MIN_ODDS = 0.5  # in logs: however noisy the corpus, a pair goes only if it is clearly more like the decoys
-SAMPLE = 8000
+SAMPLE = 5000
 
 
 def evidence(real: Ints, decoy: Ints) -> Floats:

@@ -26,7 +26,8 @@ def sentence_keys(texts: pl.Series, rules: Rules) -> pl.Series:
 
 def normalised_keys(texts: pl.Series) -> pl.Series:
     """The same keys, sooner, for text that is normalised already."""
-    folded = texts.str.to_lowercase().str.replace_all(_IGNORED, "")
+    # Spaces are most of what goes, and go sooner without the pattern.
+    folded = texts.str.to_lowercase().str.replace_all(" ", "", literal=True).str.replace_all(_IGNORED, "")
     if folded.str.contains("[ıςß]").any():
         folded = folded.str.replace_many({"ı": "i", "ς": "σ", "ß": "ss"})
     digests = b"".join([blake2b(text, digest_size=8).digest() for text in folded.cast(pl.Binary).to_list()])

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import fasttext
+import fasttext_pybind
 import polars as pl
 
 from tulkki.errors import UserError
@@ -24,12 +25,14 @@ SETTINGS = {"dim": 8, "minn": 2, "maxn": 3, "bucket": 50_000, "minCount": 20, "e
 # Log odds that another language needs, in a line of USUAL_LETTERS. Pretrained models are far surer of themselves.
 ODDS, PRETRAINED_ODDS = 1.0, 5.0
 USUAL_LETTERS = 16
-DOUBTFUL = 0.4  # of a line's words
+DOUBTFUL, FIRST_WORDS = 0.4, 12  # a line gets a closer look if this share of its first words seem foreign
 # Training repeats only on one thread, and there fastText 0.9.3 leaves most of its matrix as it found it in memory,
 # which can end in NaN. So it runs in a new process, whose memory is zeros.
 # It calls fastText's binding itself, since the wrapper would take longer to import NumPy than the training takes.
 _TRAIN = """
-import fasttext_pybind as binding, json, sys
+import sys
+sys.path.append(sys.argv.pop())
+import fasttext_pybind as binding, json
 settings, model = binding.args(), binding.fasttext()
 settings.input, settings.thread, settings.verbose = sys.argv[1], 1, 0
 settings.model, settings.loss = binding.model_name.supervised, binding.loss_name.softmax
@@ -55,7 +58,7 @@ class LanguageModel:
 
     def doubts(self, lines: pl.Series, language: str) -> pl.Series:
         """Which lines have many words that seem foreign. This quick look asks the model about each word only once."""
-        split = lines.str.split(" ")
+        split = lines.str.split(" ").list.head(FIRST_WORDS)
         words = split.explode().unique()
         labels, _ = self._model.predict(words.to_list())
         foreign = words.filter([bool(each) and self._codes[each[0]] != language for each in labels])
@@ -88,7 +91,8 @@ def train(samples: dict[str, pl.Series], job: Job) -> None:
         lines += [f"__label__{language} {_excerpt(found[number % len(found)], chance)}\n" for number in range(SAMPLE)]
     chance.shuffle(lines)
     (job.scratch / "lines.txt").write_text("".join(lines), encoding="utf-8")
-    command = [sys.executable, "-P", "-c", _TRAIN, job.scratch / "lines.txt", job.out / FILE, json.dumps(SETTINGS)]
+    arguments = [job.scratch / "lines.txt", job.out / FILE, json.dumps(SETTINGS), Path(fasttext_pybind.__file__).parent]
+    command = [sys.executable, "-I", "-S", "-c", _TRAIN, *map(str, arguments)]
     # The child holds the lock too, so a build that follows a kill waits for it.
     subprocess.run(command, check=True, env=os.environ | _ZEROED, pass_fds=[job.lock])
 

@@ -15,7 +15,7 @@ from tulkki.progress import bar
 
 REASONS = [None, "misaligned", "cut short"]
 MIN_PAIRS = 200  # fewer teach too few words
-BLOCK_LINKS = 3_000_000  # a larger corpus is dealt into blocks, which bounds memory and keeps time linear
+BLOCK_LINKS = 4_000_000  # a larger corpus is dealt into blocks, which bounds memory and keeps time linear
 BLOCK_PAIRS = 100_000
 # Keeping a bad pair does as much harm as dropping this many good ones. One that is cut short is still half right.
 HARM, CUT_HARM = 10.0, 4.0

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from tulkki.corpus.aligner import DIAGONAL, RARE, UNALIGNED, Ints, Sentences, ranges
 
 FOLDS = 32
+MANY_LINKS = 2_000_000
 Singles = NDArray[np.float32]
 
 
@@ -46,9 +47,15 @@ class _Cells:
 
     FREE = -1
 
-    def __init__(self, words: int, links: int) -> None:
+    def __init__(self, corpus: Pairs, words: int) -> None:
+        self._narrow = corpus.first.lengths @ corpus.second.lengths > MANY_LINKS
+        links = int(corpus.first.lengths @ self.window(corpus.second.lengths))
         self.hashes = np.random.default_rng(0).integers(-(2**31), 2**31, words, np.int32)
         self.keys = np.full(1 << (links * 5 // 4).bit_length(), self.FREE, np.int32)
+
+    def window(self, lengths: Ints) -> Ints:
+        """How many of a sentence's tokens are linked to. A large corpus can do without far ones, which weigh little."""
+        return np.minimum(lengths, 6 + lengths // 3) if self._narrow else lengths
 
     def find(self, keys: NDArray[np.int32], claim: bool) -> NDArray[np.int32]:
         """Without `claim`, words that never met get a free cell, whose count is 0."""
@@ -73,13 +80,15 @@ class _Cells:
 
 
 class _Links:
-    """Each token of the first side beside each token of the second side of its pair."""
+    """Each token of the first side beside the tokens of the second side that are nearest to its place."""
 
     def __init__(self, first: Sentences, second: Sentences, cells: _Cells, claim: bool = False) -> None:
         self.ids = first.ids, second.ids
-        self.fan = second.lengths[first.rows]
+        lengths = second.lengths[first.rows]
+        self.fan = cells.window(lengths)
+        skipped = (first.places * lengths - self.fan / 2).round().astype(np.int64).clip(0, lengths - self.fan)
         self.starts = np.cumsum(self.fan) - self.fan
-        target = ranges(second.starts[first.rows], self.fan)
+        target = ranges(second.starts[first.rows] + skipped, self.fan)
         self.target = target.astype(np.int32)
         # A difference, so that all the links between a word and itself share a key.
         keys = cells.hashes[first.ids].repeat(self.fan) - cells.hashes[second.ids].take(target)
@@ -125,7 +134,7 @@ class _Links:
 
 def support(corpus: Pairs, others: list[Pairs], words: int) -> list[list[Support]]:
     """By side, for the corpus and then for each set of other pairs. Word ids are below `words`."""
-    cells = _Cells(words, int(corpus.first.lengths @ corpus.second.lengths))
+    cells = _Cells(corpus, words)
     folds = [_Links(*fold, cells, claim=True) for fold in corpus.by_fold()]
     frequency = [_frequency(side.ids, words) for side in (corpus.first, corpus.second)]
     numbers = cells.numbers()
