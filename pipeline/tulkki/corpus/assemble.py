@@ -73,16 +73,15 @@ def clean_sources(
     ]
     tables, notes = [], []
     for label, source in versions.labelled(settings).items():
-        raw = sources.read(sources.fetch(workspace, pair, source), pair, source)
-        tables.append(clean.prepare(raw, pair, rules, mends).with_columns(source=pl.lit(label)))
-        del raw
-        if any(text.tokenised(tables[-1][side].head(2000)) for side in clean.SIDES):
+        paths = sources.fetch(workspace, pair, source)
+        prepared = clean.prepare(sources.read(paths, pair, source), pair, rules, mends)
+        tables.append(prepared.with_columns(source=pl.lit(label)))
+        if any(text.tokenised(prepared[side].head(2000)) for side in clean.SIDES):
             notes.append(f"{label} is already tokenised, and models will write as it does. Prefer the original text.")
     if not tables:
         nothing = heldout.NO_PAIRS.with_columns(origin=pl.lit(""))
         tables.append(clean.prepare(nothing, pair, rules, []).with_columns(source=pl.lit("")))
     table = pl.concat(tables)
-    del tables
     if table.height:
         model = choice.load(table)
         notes += learning.blind_spots(pair, rules, model)

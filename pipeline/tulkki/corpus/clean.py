@@ -21,16 +21,18 @@ Judge = Callable[[pl.DataFrame], pl.Series]
 
 def prepare(raw: pl.DataFrame, pair: Pair, rules: list[Rules], mends: list[Correction]) -> pl.DataFrame:
     """Normalises and corrects a source's pairs, adds their keys and words, and makes the checks that need no model."""
-    chunks = []
-    with bar(f"{pair}: normalising", raw.height) as update:
-        for start in range(0, max(raw.height, 1), CHUNK):
-            chunk = raw.slice(start, CHUNK).select(*SIDES, "origin")
+    total, chunks = raw.height, []
+    waiting = [raw.slice(start, CHUNK) for start in range(0, max(total, 1), CHUNK)]
+    del raw  # so that each part of it is freed once it is done
+    with bar(f"{pair}: normalising", total) as update:
+        while waiting:
+            chunk = waiting.pop(0).select(*SIDES, "origin")
             chunk = chunk.with_columns(
                 pl.Series(side, normalise(chunk[side].to_list(), language, spelling), pl.String)
                 for side, language, spelling in zip(SIDES, pair, rules, strict=True)
             )
             chunks.append(_check(corrections.apply(chunk, mends)))
-            update(start + CHUNK)
+            update(len(chunks) * CHUNK)
     return pl.concat(chunks)
 
 
@@ -50,9 +52,11 @@ def _check(table: pl.DataFrame) -> pl.DataFrame:
 def judge(table: pl.DataFrame, judges: Iterable[Judge]) -> pl.DataFrame:
     """Each judge sees the pairs that are still kept. A pair that the user kept or mended stays, whatever they say."""
     for each in judges:
-        rows = table["reason"].is_null().arg_true()
-        if len(rows):
-            verdicts = pl.repeat(None, table.height, dtype=pl.String, eager=True).scatter(rows, each(table[rows]))
+        kept = table["reason"].is_null()
+        if kept.any():
+            # A filter shares the text with its table, where picking rows by number would copy it.
+            found = each(table.filter(kept))
+            verdicts = pl.repeat(None, table.height, dtype=pl.String, eager=True).scatter(kept.arg_true(), found)
             binding = ACTION.is_null() | (each is duplicates)
             table = table.with_columns(REASON.fill_null(pl.when(binding).then(verdicts)))
     return table

@@ -29,7 +29,9 @@ def carve(table: pl.DataFrame, splits: list[str]) -> dict[str, pl.DataFrame]:
     key, length = pl.col("first_key"), pl.col("first_words").str.count_matches(" ", literal=True) + 1
     whole = text.ends_sentence(pl.col("first")) & (length >= 4)
     candidates = (
-        table.select(*SIDES, key, rank=pl.when(whole).then(0).when(length >= 3).then(1).otherwise(2))
+        table.select(
+            key, row=pl.int_range(pl.len()), rank=pl.when(whole).then(0).when(length >= 3).then(1).otherwise(2)
+        )
         .with_columns(family=families(table["first_words"], table["first_key"], table["second_key"]))
         .unique("first_key", keep="first", maintain_order=True)
         .with_columns(members=pl.len().over("family"))
@@ -49,7 +51,7 @@ def carve(table: pl.DataFrame, splits: list[str]) -> dict[str, pl.DataFrame]:
         chosen = candidates.filter(side).head(size)
         chosen = candidates.filter(side & pl.col("lot").is_in(chosen["lot"].implode()))
         if chosen.height:
-            carved[split] = chosen.select(SIDES)
+            carved[split] = table.select(SIDES)[chosen["row"]]
     return carved
 
 

@@ -127,7 +127,7 @@ def _by_letters(view: pl.DataFrame, rules: Rules) -> Iterator[tuple[int, str]]:
 
 def _by_model(view: pl.DataFrame, language: str, model: LanguageModel) -> dict[int, str]:
     found: dict[int, str] = {}
-    for chunk in view.filter(pl.col("words").str.len_chars() >= MIN_LETTERS).iter_slices(2 * CHUNK):
+    for chunk in view.filter(pl.col("words").str.len_chars() >= MIN_LETTERS).iter_slices(5 * CHUNK):
         doubted = _without_names(chunk.filter(model.doubts(chunk["words"], language)))
         verdicts = zip(doubted["row"], model.other_languages(doubted["words"], language), strict=True)
         found |= {row: code for row, code in verdicts if code}

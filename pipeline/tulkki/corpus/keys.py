@@ -11,7 +11,7 @@ import polars as pl
 from tulkki.corpus.normalise import normalise
 from tulkki.corpus.spelling import Rules
 
-CHUNK = 50_000
+CHUNK = 20_000
 # Vowel signs are marks, not letters: without \p{M}, কলা and কলি would share a key. Unicode calls ʻ and ʼ letters,
 # but they are typed as apostrophes, and the dot is what lower case leaves of İ.
 _IGNORED = r"[[^\p{L}\p{M}\p{N}]ʻʼ\x{307}]+"

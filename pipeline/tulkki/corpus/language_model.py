@@ -25,7 +25,8 @@ SETTINGS = {"dim": 8, "minn": 2, "maxn": 3, "bucket": 50_000, "minCount": 20, "e
 # Log odds that another language needs, in a line of USUAL_LETTERS. Pretrained models are far surer of themselves.
 ODDS, PRETRAINED_ODDS = 1.0, 5.0
 USUAL_LETTERS = 16
-DOUBTFUL, FIRST_WORDS = 0.4, 12  # a line gets a closer look if this share of its first words seem foreign
+# A line gets a closer look if this share of the words in its first so many characters seem foreign.
+DOUBTFUL, OPENING = 0.4, 80
 # Training repeats only on one thread, and there fastText 0.9.3 leaves most of its matrix as it found it in memory,
 # which can end in NaN. So it runs in a new process, whose memory is zeros.
 # It calls fastText's binding itself, since the wrapper would take longer to import NumPy than the training takes.
@@ -58,7 +59,7 @@ class LanguageModel:
 
     def doubts(self, lines: pl.Series, language: str) -> pl.Series:
         """Which lines have many words that seem foreign. This quick look asks the model about each word only once."""
-        split = lines.str.split(" ").list.head(FIRST_WORDS)
+        split = lines.str.head(OPENING).str.split(" ")
         words = split.explode().unique()
         labels, _ = self._model.predict(words.to_list())
         foreign = words.filter([bool(each) and self._codes[each[0]] != language for each in labels])
