@@ -35,10 +35,11 @@ Curve = list[tuple[float, float]]  # minutes, and BLEU on dev
 class Contest:
     """One corpus, cleaned once for both sides."""
 
-    def __init__(self, folder: Path, direction: str, train: list[Path], dev: list[Path]) -> None:
+    def __init__(self, folder: Path, direction: str, train: list[Path], dev: list[Path], test: list[Path]) -> None:
         self.workspace, self.direction = Workspace.create(folder), Direction.parse(direction)
         self.tulkki("add", direction, *train)
         self.tulkki("add", direction, *dev, "--dev")
+        self.tulkki("add", direction, *test, "--test=test")
         self.text = training_text(self.workspace, build(self.workspace, self.direction.pair), self.direction, [])
 
     def tulkki(self, *arguments: object, stdin: str = "", **variables: str) -> Measured:
@@ -111,7 +112,7 @@ def main(data: Path, stock_minutes: float, short: float, picture: Path, work: Pa
     test, references = (gzip.decompress(path.read_bytes()).decode().splitlines() for path in files["test"])
     print("| | Stock fairseq | Tulkki | Times better |\n|---|---|---|---|")
 
-    captions = Contest(work / "multi30k", "en-de", files["train"], files["dev"])
+    captions = Contest(work / "multi30k", "en-de", **files)
     runs = [captions.train(f"one-{share}th", stock_minutes / share) for share in (30, 12, 5)]
     ours, run = runs[-1]
     stock = captions.stock(run, test)
@@ -119,7 +120,9 @@ def main(data: Path, stock_minutes: float, short: float, picture: Path, work: Pa
     throughput(captions, "Multi30k", speed, run, short)
     row("Multi30k: peak MB in training", theirs.megabytes, ours.megabytes, less_is_better=True)
 
-    bible = Contest(work / "bible", "en-as", [data / "bible/en-as.train.tsv.gz"], [data / "bible/en-as.dev.tsv"])
+    bible = Contest(
+        work / "bible", "en-as", *([data / f"bible/en-as.{name}"] for name in ("train.tsv.gz", "dev.tsv", "test.tsv"))
+    )
     _, verses = bible.train("default", short)
     throughput(bible, "Bible", bible.stock(verses, test).train(short)[1], verses, short)
 

@@ -14,6 +14,7 @@ import psutil
 
 class Measured(NamedTuple):
     output: str
+    log: str
     seconds: float
     megabytes: float
 
@@ -34,4 +35,4 @@ def measure(command: Sequence[object], variables: Mapping[str, str], folder: Pat
     ended.set()
     if done.returncode:
         sys.exit(done.stderr)
-    return Measured(done.stdout, seconds, peak / 1e6)
+    return Measured(done.stdout, done.stderr, seconds, peak / 1e6)

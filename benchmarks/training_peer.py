@@ -52,7 +52,7 @@ class Stock:
         """The run, its median target tokens a second, and the minutes of training behind each checkpoint."""
         half = ["--fp16"] if ctranslate2.get_cuda_device_count() else []
         done = self.run("train", "data", *BASELINE.split(), *half, f"--stop-time-hours={minutes / 60}")
-        logs = [json.loads(line) for line in re.findall(r'\{"epoch".*', done.output)]
+        logs = [json.loads(line) for line in re.findall(r'\{"epoch".*', done.output + done.log)]
         speed = statistics.median(float(log["wps"]) for log in logs if "wps" in log)
         *epochs, last = [log for log in logs if "train_wall" in log and "train_wps" in log]
         times = {f"checkpoint{log['epoch']}.pt": float(log["train_wall"]) / 60 for log in epochs}

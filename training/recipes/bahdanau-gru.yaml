@@ -3,11 +3,12 @@ beam: 5
 fairseq:
   arch: attention_rnn
   optimizer: shampoo
-  lr: 0.006
+  lr: 0.004
   matrix_lr: 0.01
   clip_norm: 1.0
   label_smoothing: 0.1
 shape: [width]
+child: {vocabulary: 1.5, updates: 0.4, matrix_lr: 0.25}
 sizes:
   columns: [pairs, vocabulary, updates, max_tokens, dropout, width]
   rows:

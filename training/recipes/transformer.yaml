@@ -9,6 +9,9 @@ fairseq:
   heads: 4
 # A child takes these from its parent.
 shape: [width, feed_forward, heads, encoder_layers, decoder_layers]
+# It multiplies these settings. Whole words start better from alignments than their parts do, and at the full rate
+# a child forgets what its parent knew.
+child: {vocabulary: 1.5, updates: 0.4, matrix_lr: 0.25}
 # The last row that the corpus reaches applies. Columns after `updates` are fairseq's options.
 sizes:
   columns: [pairs, vocabulary, updates, max_tokens, lr, dropout, width, feed_forward, encoder_layers, decoder_layers]

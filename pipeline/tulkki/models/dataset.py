@@ -22,7 +22,7 @@ from tulkki.models.vocabulary import Vocabulary, learn, pieces_of
 from tulkki.progress import say
 from tulkki.workspace import Workspace
 
-VERSION = 2
+VERSION = 1
 LONGEST = 255  # pieces in a sentence
 MOST_DEV_PAIRS = 1000
 CHUNK = 50_000

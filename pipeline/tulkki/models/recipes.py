@@ -30,6 +30,7 @@ class Recipe(Settings, frozen=True):
     beam: int
     fairseq: Options
     shape: list[str]
+    child: dict[str, float]
     sizes: Sizes
 
     @property
@@ -40,13 +41,12 @@ class Recipe(Settings, frozen=True):
         """The settings for so many pairs. `parent` holds the options of the model that training starts from."""
         rows = [dict(zip(self.sizes.columns, row, strict=True)) for row in self.sizes.rows]
         row = [row for row in rows if row.pop("pairs") <= pairs][-1]
-        vocabulary, updates = int(row.pop("vocabulary")), int(row.pop("updates"))
         options = self.fairseq | row
         if parent:
             # Only numbers are taken, so that a parent from elsewhere cannot pass fairseq an option of its own.
             options |= {name: int(parent[name]) for name in self.shape}
-            # At the full rate a child forgets what its parent knew.
-            options |= {name: float(options[name]) / 2 for name in ("lr", "matrix_lr") if name in options}
+            options |= {name: float(options[name]) * factor for name, factor in self.child.items()}
+        vocabulary, updates = int(options.pop("vocabulary")), int(options.pop("updates"))
         return Choice(vocabulary=vocabulary, updates=updates, beam=self.beam, fairseq=options)
 
 

@@ -19,7 +19,7 @@ def child_vocabulary(parent: Path, direction: Direction, texts: list[list[str]],
     theirs = Vocabulary.load(parent)
     known = dict(zip(Model.open(parent).direction, (theirs.source, theirs.target), strict=True))
     sides = zip(direction, texts, strict=True)
-    return Vocabulary(*(known[code] if code in known else learn(side, size * 3 // 4) for code, side in sides))
+    return Vocabulary(*(known[code] if code in known else learn(side, size) for code, side in sides))
 
 
 def write_lexicon(folder: Path, source: Sentences, target: Sentences) -> None:
