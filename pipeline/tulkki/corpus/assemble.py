@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from tulkki.corpus import clean, corrections, heldout, learning, report, sources, spelling, text, versions
+from tulkki.corpus.filters import SIDES
 from tulkki.corpus.identify import Identifier
 from tulkki.corpus.misaligned import misaligned
 from tulkki.corpus.spelling import Rules
@@ -25,10 +26,15 @@ def assemble(workspace: Workspace, pair: Pair, settings: PairFile, last: Corpus 
     split = Split(workspace, pair, settings, rules)
     choice = learning.Choice(workspace, pair, text_inputs, None if relearn else last)
     cleaning = {"pair": str(pair), "text": list(text_inputs.items()), "language_model": choice.name}
+    # Reading back what was just cleaned would hold a large corpus in memory twice.
+    fresh: list[pl.DataFrame] = []
     cleaned = workspace.cache.ensure(
-        "cleaned", VERSION, cleaning, lambda job: clean_sources(job, workspace, pair, settings, rules, choice)
+        "cleaned",
+        VERSION,
+        cleaning,
+        lambda job: fresh.append(clean_sources(job, workspace, pair, settings, rules, choice)),
     )
-    table = split.apply(pl.read_parquet(cleaned / "pairs.parquet"))
+    table = split.apply(fresh.pop() if fresh else pl.read_parquet(cleaned / "pairs.parquet"))
 
     held_out_inputs = versions.held_out_inputs(workspace, pair, settings)
     version = fingerprint([cleaning, held_out_inputs])[:10]
@@ -66,7 +72,7 @@ def clean_sources(
     rules: list[Rules],
     choice: learning.Choice,
     align: bool = True,
-) -> None:
+) -> pl.DataFrame:
     """Writes each pair with its verdict. The speed benchmark turns `align` off, to time the checks that peers have."""
     mends = [
         each for path in versions.corrections_files(workspace, pair) for each in corrections.read(path, pair, rules)
@@ -76,7 +82,7 @@ def clean_sources(
         paths = sources.fetch(workspace, pair, source)
         prepared = clean.prepare(sources.read(paths, pair, source), pair, rules, mends)
         tables.append(prepared.with_columns(source=pl.lit(label)))
-        if any(text.tokenised(prepared[side].head(2000)) for side in clean.SIDES):
+        if any(text.tokenised(prepared[side].head(2000)) for side in SIDES):
             notes.append(f"{label} is already tokenised, and models will write as it does. Prefer the original text.")
     if not tables:
         nothing = heldout.NO_PAIRS.with_columns(origin=pl.lit(""))
@@ -90,10 +96,10 @@ def clean_sources(
     applied = set(table["correction"].drop_nulls())
     if idle := [each.place for each in mends if each.place not in applied]:
         notes.append(f"Corrections that match no pair: {len(idle):,}, the first at {idle[0]}.")
-    table.drop("correction", "second_words").write_parquet(
-        job.out / "pairs.parquet", compression="lz4", statistics=False
-    )
+    table = table.drop("correction", "second_words")
+    table.write_parquet(job.out / "pairs.parquet", compression="lz4", statistics=False)
     (job.out / "notes.json").write_text(json.dumps(notes))
+    return table
 
 
 def _change(table: pl.DataFrame, before: Path | None, why: list[str]) -> str:

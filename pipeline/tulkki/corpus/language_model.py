@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import fasttext
-import fasttext_pybind
 import polars as pl
 
 from tulkki.errors import UserError
@@ -92,7 +91,7 @@ def train(samples: dict[str, pl.Series], job: Job) -> None:
         lines += [f"__label__{language} {_excerpt(found[number % len(found)], chance)}\n" for number in range(SAMPLE)]
     chance.shuffle(lines)
     (job.scratch / "lines.txt").write_text("".join(lines), encoding="utf-8")
-    arguments = [job.scratch / "lines.txt", job.out / FILE, json.dumps(SETTINGS), Path(fasttext_pybind.__file__).parent]
+    arguments = [job.scratch / "lines.txt", job.out / FILE, json.dumps(SETTINGS), Path(fasttext.__file__).parents[1]]
     command = [sys.executable, "-I", "-S", "-c", _TRAIN, *map(str, arguments)]
     # The child holds the lock too, so a build that follows a kill waits for it.
     subprocess.run(command, check=True, env=os.environ | _ZEROED, pass_fds=[job.lock])

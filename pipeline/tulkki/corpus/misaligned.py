@@ -58,10 +58,16 @@ def _judge(table: pl.DataFrame, count: int) -> Ints:
     start, size = np.searchsorted(lexicon.folds, folds), np.bincount(lexicon.folds)[folds]
     partners = start + (rows - start + random.integers(1, size)) % size
     whole_first, whole_second = first.take(rows), second.take(rows)
-    kinds = [(whole_first, second.take(partners)), (whole_first, second_cut), (first_cut, whole_second)]
+    kinds = [
+        (whole_first, second.take(partners.astype(np.int64))),
+        (whole_first, second_cut),
+        (first_cut, whole_second),
+    ]
     real, *made = lexicon.observe([(*kind, folds) for kind in kinds])
     harms = (HARM, CUT_HARM, CUT_HARM)
-    shuffled, *cut = (decoys.suspicion(*_features(real, decoy), harm) for decoy, harm in zip(made, harms, strict=True))
+    shuffled, *cut = (
+        decoys.suspicion(*_features(real, decoy), harm=harm) for decoy, harm in zip(made, harms, strict=True)
+    )
     # A term's length says little of its translation's.
     first_term, second_term = ((side.tokens.lengths <= TERM_WORDS) & (side.ending == 0) for side in (first, second))
     return np.where(shuffled > 0, 1, 2 * ((cut[0] > TERM_ODDS * first_term) | (cut[1] > TERM_ODDS * second_term)))
@@ -78,7 +84,7 @@ def _cut(sentences: pl.Series, random: np.random.Generator) -> pl.Series:
     return pl.Series(halves, dtype=pl.String)
 
 
-def _features(real: Observations, decoy: Observations) -> list[Floats]:
+def _features(real: Observations, decoy: Observations) -> tuple[Floats, Floats]:
     """Each class of observation becomes its evidence for noise."""
     by_token = [decoys.evidence(*classes) for classes in zip(real.token_classes, decoy.token_classes, strict=True)]
     by_pair = [decoys.evidence(*classes) for classes in zip(real.pair_classes, decoy.pair_classes, strict=True)]
@@ -94,4 +100,4 @@ def _features(real: Observations, decoy: Observations) -> list[Floats]:
                 np.add.reduceat(against * (side.places - 0.5), side.starts),
             ]
         features.append(np.column_stack([*columns, each.lengths]))
-    return features
+    return features[0], features[1]

@@ -76,7 +76,7 @@ class _Cells:
     def numbers(self) -> NDArray[np.int32]:
         """A number from 1 for each cell in use, and 0 for the rest. Counts that lie close are sooner reached."""
         used = self.keys != self.FREE
-        return np.cumsum(used, dtype=np.int32) * used
+        return np.asarray(np.cumsum(used, dtype=np.int32) * used)
 
 
 class _Links:
@@ -118,10 +118,10 @@ class _Links:
         ours, theirs = (known[ids] for known, ids in zip(frequency, self.ids, strict=True))
         weight = together.take(self.cells) * self.nearness / (self.of_first(ours + RARE) + self.of_second(theirs))
         backward, forward = self.sum_by_first(weight) + UNALIGNED, self.sum_by_second(weight) + UNALIGNED
-        return weight * weight / (self.of_first(backward) * self.of_second(forward))
+        return np.asarray(weight * weight / (self.of_first(backward) * self.of_second(forward)))
 
     def support(self, counts: Singles, frequency: list[Singles]) -> list[Support]:
-        ours, theirs = (1 / (known[ids] + 1) for known, ids in zip(frequency, self.ids, strict=True))
+        ours, theirs = (np.reciprocal(known[ids] + 1) for known, ids in zip(frequency, self.ids, strict=True))
         weight = counts.take(self.cells) * self.nearness
         repeated = [np.zeros(len(ids), bool) for ids in self.ids]
         repeated[0][np.searchsorted(self.starts, self.same, "right") - 1] = True
@@ -152,7 +152,7 @@ def support(corpus: Pairs, others: list[Pairs], words: int) -> list[list[Support
         before = counts.take(fold.cells)
         np.subtract.at(counts, fold.cells, share)
         rest = [known - _frequency(ids, words) for known, ids in zip(frequency, fold.ids, strict=True)]
-        links = [fold, *(_Links(*pairs, cells).renumber(numbers) for pairs in asked)]
+        links = [fold, *(_Links(first, second, cells).renumber(numbers) for first, second in asked)]
         found.append([each.support(counts, rest) for each in links])
         counts.put(fold.cells, before)
     return [[_joined(side) for side in zip(*pairs, strict=True)] for pairs in zip(*found, strict=True)]

@@ -84,7 +84,8 @@ def staleness(workspace: Workspace, pair: Pair) -> str | None:
 
 
 def is_held_back(workspace: Workspace, pair: Pair) -> bool:
-    return (staleness(workspace, pair) or "").startswith(HELD_BACK)
+    # The record answers for most pairs, which saves reading their sources again.
+    return bool(workspace.record(pair).read(HeldBack)) and (staleness(workspace, pair) or "").startswith(HELD_BACK)
 
 
 def differences(old: dict[str, str], new: dict[str, str]) -> list[str]:
