@@ -3,17 +3,27 @@
 from collections.abc import Iterator
 from typing import Any
 
-from airflow.sdk import AssetAlias, Metadata, dag, task
+from airflow.sdk import AssetAlias, Metadata, Param, dag, task
 
 from tulkki.service import tasks
 from tulkki.service.assets import BUILDING, CORPORA
 
 # An asset that is an outlet itself fires on every success. Through an alias, it fires only when the task says so.
 IF_CHANGED = AssetAlias("tulkki_corpus_changed")
+FORM = {
+    "accept": Param(
+        None,
+        "Pairs, one a line, whose corpus is held back for shrinking and is right as it is now.",
+        title="Accept a smaller corpus",
+        type=["null", "array"],
+        items={"type": "string"},
+    )
+}
 
 
 @dag(
     schedule=tasks.schedule(),
+    params=FORM,
     catchup=False,
     max_active_runs=1,
     default_args=tasks.defaults(),
@@ -22,12 +32,12 @@ IF_CHANGED = AssetAlias("tulkki_corpus_changed")
 )
 def rebuild_corpora() -> None:
     @task
-    def pairs() -> list[str]:
-        return tasks.pairs()
+    def pairs(params: Any = None) -> list[dict[str, Any]]:
+        return tasks.pairs(params)
 
     @task(pool=BUILDING, map_index_template="{{ task.op_kwargs.pair }}")
-    def rebuild(pair: str) -> None:
-        tasks.rebuild(pair)
+    def rebuild(pair: str, accept: bool) -> None:
+        tasks.rebuild(pair, accept)
 
     @task(outlets=[IF_CHANGED])
     def announce(dag_run: Any = None) -> Iterator[Metadata]:
@@ -35,7 +45,7 @@ def rebuild_corpora() -> None:
             yield Metadata(CORPORA, alias=IF_CHANGED)
 
     # A teardown runs also after a failure, and leaves the run as red as it was.
-    rebuild.expand(pair=pairs()) >> announce().as_teardown()
+    rebuild.expand_kwargs(pairs()) >> announce().as_teardown()
 
 
 rebuild_corpora()

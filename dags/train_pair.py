@@ -21,7 +21,7 @@ FORM = {
     "opus": Param(None, "One name a line, such as Tatoeba; or auto, to take suitable ones.", title="OPUS", **LINES),
     "licence": Param(None, "Of the new text, such as CC-BY-4.0.", title="Licence", **TEXT),
     "recipe": Param(None, "The default is transformer.", title="Recipe", enum=[None, *tasks.recipes()], **TEXT),
-    "parent": Param(None, "A direction to start from, such as es-en.", title="Parent", **TEXT),
+    "parent": Param(None, "A direction to start from, such as es-en; or auto.", title="Parent", **TEXT),
     "name": Param(None, "The system's name on the leaderboard.", title="Name", **TEXT),
     "minutes": Param(None, "Train for at most this long.", title="Minutes", type=["null", "number"]),
     "updates": Param(None, "Or for exactly this many updates.", title="Updates", type=["null", "integer"]),

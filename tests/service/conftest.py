@@ -9,6 +9,7 @@ import sys
 import time
 from configparser import ConfigParser
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import psutil
@@ -60,7 +61,9 @@ def trainers(workspace):
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             command = process.cmdline()
-            if "tulkki_fairseq.train" in command and str(workspace.root) in command[-1]:
+            ours = "tulkki_fairseq.train" in command and str(workspace.root) in command[-1]
+            # For a moment, a trainer's own child looks like it.
+            if ours and process.parent().cmdline() != command:
                 found.append(process)
     return found
 
@@ -127,8 +130,8 @@ class Service:
         """Waits for the runs that earlier ones lead to."""
 
         def idle():
-            queued = (self.request("GET", f"/api/v2/dags/{dag}/assets/queuedEvents") for dag in followers)
-            return not any(each.json().get("total_entries") for each in queued) and all(
+            queued = (self.api("GET", f"dags/{dag}/assets/queuedEvents") for dag in followers)
+            return not any(each["total_entries"] for each in queued) and all(
                 run["state"] in ("success", "failed") for run in self.runs()
             )
 
@@ -190,7 +193,8 @@ def start_service(tmp_path_factory):
         def start(settings="", tuning=None, **variables):
             root = tmp_path_factory.mktemp("service") / "workspace"
             Workspace.create(root)
-            (root / "tulkki.yaml").write_text(f'format: 1\nschedule: "0 0 29 2 *"\n{settings}')
+            far = (datetime.now(UTC).hour + 12) % 24
+            (root / "tulkki.yaml").write_text(f'format: 1\nschedule: "0 {far} * * *"\n{settings}')
             service = Service(Workspace(root), variables)
             tune(service.workspace, tuning or {})
             service.start(stack)

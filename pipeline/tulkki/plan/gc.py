@@ -70,7 +70,7 @@ def _records(workspace: Workspace) -> list[Path]:
 
 def _named(workspace: Workspace) -> set[str]:
     """Any folder's name in any field, so that an event of a kind that is not known here protects its files too."""
-    names = (re.findall(rb'"([\w-]+-[0-9a-f]{16})"', path.read_bytes()) for path in _records(workspace))
+    names = (re.findall(rb"[a-z]+-[0-9a-f]{16}", path.read_bytes()) for path in _records(workspace))
     return {name.decode() for found in names for name in found}
 
 

@@ -16,9 +16,9 @@ from tulkki.settings.systems import System
 from tulkki.workspace import Workspace
 
 
-def rebuild(workspace: Workspace, pair: Pair) -> None:
-    """Revalidates the sources and builds."""
-    before, corpus = versions.current(workspace, pair), build(workspace, pair, refresh=True)
+def rebuild(workspace: Workspace, pair: Pair, accept: bool = False) -> None:
+    """Revalidates the sources and builds. `accept` takes a version that would be held back for shrinking."""
+    before, corpus = versions.current(workspace, pair), build(workspace, pair, refresh=True, accept=accept)
     change = "nothing new" if corpus == before else corpus.change
     say(f"{pair}: {change}. Version {corpus.version} has {corpus.train_pairs:,} training pairs.")
 
@@ -54,6 +54,14 @@ def publish(workspace: Workspace) -> Path:
     """Scores each direction that is on the board on any new test set, and replaces the site."""
     from tulkki.leaderboard import scores, site
 
+    failures = []
     for direction in scores.entered(workspace):
-        scores.score_direction(workspace, direction)
-    return site.publish(workspace)
+        try:
+            scores.score_direction(workspace, direction)
+        except UserError as error:
+            failures.append(str(error))
+    index = site.publish(workspace)
+    # Only now, so that one direction's fault keeps no other off the site.
+    if failures:
+        raise UserError("\n".join(failures))
+    return index

@@ -55,7 +55,8 @@ def due(workspace: Workspace, system: System) -> str | None:
 
 def waiting(workspace: Workspace) -> list[System]:
     """The night's queue, longest since its last attempt first: what is due, and what that may make due."""
-    systems, found = Systems(workspace), {}
+    systems = Systems(workspace)
+    found: dict[str, System] = {}
     for system in systems.all.values():
         try:
             reason = due(workspace, system)

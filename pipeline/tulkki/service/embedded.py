@@ -43,7 +43,7 @@ def _main(runs: dict[str, dict[str, Any]]) -> int:
     from airflow.utils import db
 
     db.initdb()
-    dags = DagBag().dags
+    dags: dict[str, Any] = DagBag().dags
     try:
         for name, conf in runs.items():
             say(f"Airflow runs {name}.")

@@ -1,4 +1,4 @@
-"""What `train_pair` is asked for, by its form or by REST. It comes over the network, so it is trusted with little."""
+"""What a DAG is asked for, by its form or by REST. It comes over the network, so it is trusted with little."""
 
 from contextlib import chdir
 from pathlib import Path
@@ -35,7 +35,11 @@ class Form(Settings, frozen=True):
     seed: int | None = None
 
 
-def read(params: dict[str, object]) -> Form:
+class RebuildForm(Settings, frozen=True):
+    accept: list[str] = Field(default_factory=list)
+
+
+def _filled(params: dict[str, object]) -> dict[str, object]:
     """A field that was left blank was not given."""
     given: dict[str, object] = {}
     for key, value in params.items():
@@ -43,7 +47,18 @@ def read(params: dict[str, object]) -> Form:
             given[key] = [str(line).strip() for line in value if str(line).strip()] or None
         else:
             given[key] = value.strip() or None if isinstance(value, str) else value
-    form = check(Form, given)
+    return given
+
+
+def accepted(workspace: Workspace, params: dict[str, object]) -> set[Pair]:
+    pairs = set(map(Pair.parse, check(RebuildForm, _filled(params)).accept))
+    for pair in pairs:
+        workspace.pair_file(pair)
+    return pairs
+
+
+def read(params: dict[str, object]) -> Form:
+    form = check(Form, _filled(params))
     if not form.direction and form.model_fields_set:
         raise UserError(f"The run gives {min(form.model_fields_set)} but no direction. Give one, such as fi-en.")
     return form
@@ -57,7 +72,7 @@ def submit(workspace: Workspace, form: Form) -> System:
     direction = Direction.parse(form.direction or "")
     options = form.model_dump(include={"recipe", "minutes", "updates", "seed"})
     recipe(check(System, {"name": form.name or "unnamed", "direction": direction, **options}).recipe)
-    if form.parent and is_folder(form.parent):
+    if form.parent and (is_folder(form.parent) or (workspace.root / form.parent).exists()):
         _inside(workspace, form.parent)
     elif form.parent and (pair := Pair.parse(form.parent.partition("/")[0])) != direction.pair:
         workspace.pair_file(pair)

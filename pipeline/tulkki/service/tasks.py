@@ -1,7 +1,4 @@
-"""What the DAGs' tasks do: the command line's own jobs, on the workspace that TULKKI_WORKSPACE names.
-
-Airflow parses a DAG's file for every task that it starts, so this module loads nothing heavy until a job needs it.
-"""
+"""What the DAGs' tasks do: the command line's own jobs, on the workspace that TULKKI_WORKSPACE names."""
 
 import os
 import sys
@@ -52,14 +49,15 @@ def _job(retry: bool = False) -> Iterator[Workspace]:
             raise AirflowFailException(str(error)) from None
 
 
-def pairs() -> list[str]:
+def pairs(params: dict[str, object]) -> list[dict[str, Any]]:
     with _job() as here:
-        return [str(pair) for pair in here.pairs()]
+        accepted = form.accepted(here, params)
+        return [{"pair": str(pair), "accept": pair in accepted} for pair in here.pairs()]
 
 
-def rebuild(pair: str) -> None:
+def rebuild(pair: str, accept: bool) -> None:
     with _job() as here:
-        jobs.rebuild(here, Pair.parse(pair))
+        jobs.rebuild(here, Pair.parse(pair), accept)
 
 
 def has_news(since: datetime) -> bool:

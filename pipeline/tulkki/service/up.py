@@ -12,20 +12,21 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
-
-import urllib3
+from urllib.parse import urlsplit
 
 from tulkki.errors import UserError
 from tulkki.plan.activity import if_free
 from tulkki.progress import say
 from tulkki.service import processes
 from tulkki.service.environment import CLUSTER, USER, home, in_cluster, passwords_file, service_environment
+from tulkki.service.health import healthy
 from tulkki.store import locked
 from tulkki.workspace import Workspace
 
 # Airflow's log servers listen on every interface. The API server reads the logs from the workspace instead.
 COMPONENTS = {"api-server": [], "dag-processor": [], "scheduler": ["--skip-serve-logs"]}
 STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+LOG_BYTES = 50_000_000  # a component's log then starts again; each task has a log of its own
 
 Running = dict[Path, "subprocess.Popen[bytes]"]  # by their logs
 
@@ -38,6 +39,9 @@ def up(workspace: Workspace, host: str, port: int) -> None:
         "AIRFLOW__API__PORT": str(port),
         "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{address}/execution/",
     }
+    # Tasks report to the API server over HTTP, which must not go the way of downloads.
+    direct = [variables.get("no_proxy") or variables.get("NO_PROXY"), urlsplit(address).hostname]
+    variables["no_proxy"] = ",".join(filter(None, direct))
     folder = home(workspace)
     with if_free(folder / ".up.lock") as free:
         if not free:
@@ -53,7 +57,7 @@ def up(workspace: Workspace, host: str, port: int) -> None:
         for name, options in COMPONENTS.items():
             log = folder / f"{name}.log"
             running[log] = processes.start(processes.python("airflow", name, *options), variables, log)
-        while not _healthy(address):
+        while not healthy(address):
             _watch(running)
         # A log, such as a container's, is no place for a password.
         passwords = passwords_file(workspace)
@@ -109,6 +113,9 @@ def _supervised() -> Iterator[Running]:
 def _watch(running: Running) -> None:
     time.sleep(1)
     for log, process in running.items():
+        with suppress(FileNotFoundError):
+            if log.stat().st_size > LOG_BYTES:
+                os.truncate(log, 0)
         if process.poll() is not None:
             raise UserError(f"Airflow's {log.stem} ended with status {process.returncode}. The cause is in {log}.")
 
@@ -120,14 +127,6 @@ def _check_port(host: str, port: int) -> None:
         raise UserError(
             f"Cannot listen on {host}:{port}: {os.strerror(error.errno or 0)}. Try another --port."
         ) from error
-
-
-def _healthy(address: str) -> bool:
-    try:
-        health = urllib3.request("GET", f"{address}/api/v2/monitor/health", retries=False, timeout=10).json()
-    except (urllib3.exceptions.HTTPError, ValueError):
-        return False
-    return all(health[part]["status"] == "healthy" for part in ("metadatabase", "scheduler", "dag_processor"))
 
 
 def _last_line(log: Path) -> str:
