@@ -16,6 +16,7 @@ def snapshot(workspace):
         ("train en-qaa --parent en-de", "no en-de corpus"),
         ("train en-qaa --freeze encoder", "no parent"),
         ("train en-qaa --only qaa-trian.tsv", "Did you mean qaa-train.tsv?"),
+        ("train en-qaa --parent es", "is no folder, direction"),
         ("train en-fi", "no en-fi corpus"),
         ("translate en-qaa", "no en-qaa model yet"),
         ("export model en-qaa out", "no en-qaa model yet"),

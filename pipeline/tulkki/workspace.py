@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from ruamel.yaml.comments import CommentedMap
 
 from tulkki.errors import UserError
 from tulkki.languages import Pair
+from tulkki.progress import say
 from tulkki.record import Record
 from tulkki.settings.base import check, load, yaml
 from tulkki.settings.files import PairFile, WorkspaceFile
@@ -16,6 +18,7 @@ from tulkki.store import Store, locked, replacing
 
 FORMAT = 1
 MARKER = "tulkki.yaml"
+_say_once = cache(say)
 
 
 class Workspace:
@@ -52,16 +55,24 @@ class Workspace:
 
     def pairs(self) -> dict[Pair, Path]:
         """Each pair's YAML file, whose name may spell the pair in either order."""
-        found: dict[Pair, Path] = {}
+        return {pair: paths[0] for pair, paths in self._files().items()}
+
+    def _files(self) -> dict[Pair, list[Path]]:
+        found: dict[Pair, list[Path]] = {}
         for path in sorted(self.corpora.glob("[!.]*")):
             if path.suffix.lower() in (".yaml", ".yml"):
                 try:
-                    pair = Pair.parse(path.stem)
+                    found.setdefault(Pair.parse(path.stem), []).append(path)
                 except UserError as error:
-                    raise UserError(f"{path} must be named for its pair. {error}") from error
-                if found.setdefault(pair, path) != path:
-                    raise UserError(f"{found[pair]} and {path} name the same pair. Merge them into one.")
+                    # A stray file must not stop every pair.
+                    _say_once(f"{path} is passed over, because it is not named for a pair. {error}")
         return found
+
+    def _file(self, pair: Pair) -> Path | None:
+        paths = self._files().get(pair, [])
+        if len(paths) > 1:
+            raise UserError(f"{paths[0]} and {paths[1]} name the same pair. Merge them into one.")
+        return paths[0] if paths else None
 
     def copy_pairs(self, folder: Path) -> None:
         """Copies ready YAML files in, for the pairs that are not here yet."""
@@ -71,7 +82,7 @@ class Workspace:
                     draft.write_bytes(path.read_bytes())
 
     def pair_file(self, pair: Pair) -> PairFile:
-        path = self.pairs().get(pair)
+        path = self._file(pair)
         if path is None:
             raise UserError(f"There is no {pair} corpus here. Add text with `tulkki add {pair} FILE`.")
         return check(PairFile, load(path), path)
@@ -80,7 +91,7 @@ class Workspace:
     def editing(self, pair: Pair) -> Iterator[Any]:
         """Yields a pair's YAML, new or old, to change. It is saved, comments and all, only if it is still valid."""
         with self.lock(f"yaml-{pair}"):
-            path = self.pairs().get(pair, self.corpora / f"{pair}.yaml")
+            path = self._file(pair) or self.corpora / f"{pair}.yaml"
             document = load(path) if path.exists() else CommentedMap()
             check(PairFile, document, path)
             yield document

@@ -36,7 +36,7 @@ def test_a_small_corpus_keeps_its_good_pairs_and_loses_its_noise(desk, public_da
 def test_a_conjunct_ra_is_no_evidence_of_bengali(workspace, desk, public_data):
     with gzip.open(public_data / "bible" / "en-as.train.tsv.gz", "rt") as file:
         verses = [line.rstrip("\n").split("\t") for line in file if "্র" in line][:500]
-    assert not any("্র" in verse for verse in normalise([b for _, b in verses], "as", spelling.rules(workspace, "as")))
+    assert not any("্র" in verse for verse in normalise([b for _, b in verses], spelling.rules(workspace, "as")))
     assert not [reason for reason in desk("en-as").give(verses).build().reasons.values() if "language" in reason]
 
 

@@ -59,12 +59,12 @@ UNCHANGED = {
 
 @pytest.mark.parametrize(("code", "old", "new"), [(code, *each) for code in CHANGED for each in CHANGED[code].items()])
 def test_text_gets_one_spelling(rules, code, old, new):
-    assert normalise([old, new], code, rules[code]) == [new, new]
+    assert normalise([old, new], rules[code]) == [new, new]
 
 
 @pytest.mark.parametrize(("code", "text"), [(code, text) for code in UNCHANGED for text in UNCHANGED[code]])
 def test_numbers_quotations_and_joiners_stay(rules, code, text):
-    assert normalise([text], code, rules[code]) == [text]
+    assert normalise([text], rules[code]) == [text]
 
 
 PIECES = [*"og'‘’ʼ aеЦўর্ৰতঅা\u200d\u00ad\u09df\t\n\r\x85\u2028\xa01", "&#10;", "&Tab;", "Ã¤", "Â\x85"]
@@ -72,9 +72,9 @@ PIECES = [*"og'‘’ʼ aеЦўর্ৰতঅা\u200d\u00ad\u09df\t\n\r\x85\u2
 
 @given(st.lists(st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8")).map("".join), max_size=5))
 def test_each_text_gives_one_tidy_line_whatever_stands_beside_it(rules, texts):
-    for code, each in rules.items():
-        lines = normalise(texts, code, each)
-        assert lines == [normalise([text], code, each)[0] for text in texts]
+    for each in rules.values():
+        lines = normalise(texts, each)
+        assert lines == [normalise([text], each)[0] for text in texts]
         for line in lines:
             assert len(line.splitlines()) <= 1
             assert "\t" not in line and "  " not in line and line == line.strip()

@@ -56,3 +56,22 @@ def test_every_recipe_has_settings_for_every_size_and_grows_with_the_corpus(name
     assert small.vocabulary < large.vocabulary
     assert small.updates < large.updates
     assert name in [line.split()[0] for line in tulkki("recipes").stdout.splitlines()]
+
+
+def test_a_model_that_was_trained_on_a_new_dev_set_gives_way_to_a_clean_one(trained, run_tulkki, tmp_path):
+    copy = Workspace(shutil.copytree(trained[0].root, tmp_path / "copy"))
+    lines = (copy.data / "qaa-train.tsv").read_text().splitlines(keepends=True)
+    (copy.data / "qaa-dev.tsv").write_text("".join(lines[:30]))
+    assert "sentences of the dev set" in run_tulkki(copy, "train", "en-qaa", "--updates", 2).stderr
+    lost = in_use(copy, Direction("en", "qaa"))["transformer"]
+    assert lost.updates == 2
+    # Made again, it is another model, and must not inherit the scores of the lost one.
+    shutil.rmtree(lost.folder(copy))
+    run_tulkki(copy, "train", "en-qaa")
+    assert in_use(copy, Direction("en", "qaa"))["transformer"].model != lost.model
+
+
+def test_a_corpus_that_is_too_small_is_refused_and_no_system_is_listed(workspace, tulkki, add_toy):
+    add_toy(workspace, count=12)
+    assert "Training needs 20" in tulkki("train", "en-qaa", fails=True).stderr
+    assert not workspace.pair_file(Pair("en", "qaa")).systems

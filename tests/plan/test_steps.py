@@ -27,7 +27,9 @@ def test_a_parent_comes_first_is_not_retrained_and_avoids_its_descendants_held_o
         ("en-et/a", When.CHANGED, ()),
     ]
     for place, step in enumerate(planned):
-        assert isinstance(step, Build) or Build(step.system.direction.pair) in planned[:place]
+        assert isinstance(step, Build) or step.system.direction.pair in [
+            getattr(each, "pair", 0) for each in planned[:place]
+        ]
 
 
 @pytest.mark.parametrize(
@@ -45,4 +47,6 @@ def test_an_impossible_family_is_refused(workspace, files, message):
 
 
 def test_one_pairs_broken_yaml_stops_no_other(workspace):
-    assert len(steps(systems(workspace, de="sede: 1", fi="seed: 1"), "en-fi/a")) == 2
+    (workspace.corpora / "notes.yaml").touch()
+    _, training = steps(systems(workspace, de="sede: 1", fi="seed: 1"), "en-fi/a")
+    assert training.protect == (Pair("en", "de"),)

@@ -4,6 +4,7 @@ import os
 import time
 from types import SimpleNamespace
 
+import polars as pl
 import pytest
 
 from tulkki.corpus.build import build
@@ -23,10 +24,14 @@ def lab(workspace, toy, monkeypatch):
     pair, scores = toy(workspace, "qaa"), {}
     lab = SimpleNamespace(trained=[], quality=50)
 
+    def files(job):
+        pl.DataFrame(schema={"language": pl.String, "key": pl.UInt64}).write_parquet(job.out / "seen.parquet")
+
     def train(workspace, system, corpus, parent, *_):
         lab.trained.append(system.name)
-        folder = workspace.kept.ensure("model", 1, {"number": len(lab.trained)}, lambda job: (job.out / "w").touch())
+        folder = workspace.kept.ensure("model", 1, {"number": len(lab.trained)}, files)
         scores[folder.name] = lab.quality
+        workspace.record(pair).append(selection.DevScore(model=folder.name, dev="", chrf=lab.quality))
         run = Run(
             **system.model_dump(include={"direction", "recipe", "parent", "seed"}),
             **dict.fromkeys(["train_pairs", "train_seconds", "tokens_per_second", "updates", "parameters"], 1),

@@ -1,4 +1,3 @@
-import errno
 import json
 import shutil
 from pathlib import Path
@@ -94,17 +93,13 @@ def test_a_child_starts_afresh_from_its_parent_and_a_retry_resumes_the_child(job
     torch.testing.assert_close(training(orders).model.state_dict(), child.model.state_dict())
 
 
-def test_a_full_disk_during_a_checkpoint_leaves_the_one_before(job, training, monkeypatch):
+def test_a_full_disk_during_a_checkpoint_leaves_the_one_before(job, training):
     orders = job()
     run = training(orders)
     interrupted(run, after=3)
 
-    def cut_short(state, file):
-        file.write(b"half")
-        raise OSError(errno.ENOSPC, "No space left on device")
-
     run.progress.updates = 9
-    monkeypatch.setattr(torch, "save", cut_short)
+    run.checkpoint.with_suffix(".draft").symlink_to("/dev/full")
     with pytest.raises(OSError, match="No space"):
         run.save()
     assert training(orders).progress.updates == 3

@@ -26,14 +26,17 @@ def precision() -> str:
 @cache
 def tune_float32() -> None:
     """torch multiplies float32 matrices with MKL, which on AMD's processors is half as fast as oneDNN."""
-    if "AMD" in torch.cpu.get_capabilities().get("cpu_name", "") and torch.backends.mkldnn.is_available():
+    if "AMD" in torch.cpu.get_capabilities().get("cpu_name", "") and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
         with warnings.catch_warnings(action="ignore"):
-            _KERNELS.impl("mm", _product, "CPU")
+            _KERNELS.impl("mm", _product, "CPU")  # type: ignore[no-untyped-call]
 
 
 def _product(a: Tensor, b: Tensor) -> Tensor:
     if a.dtype != torch.float32 or min(*a.shape, *b.shape) < 16:
         return torch.mm(a, b, out=a.new_empty(len(a), b.shape[1]))
+    if a.T.is_contiguous() and b.is_contiguous() and b.numel() < a.numel():
+        # A transposed left side is copied first, so the smaller one goes there.
+        return _product(b.T, a.T).T.contiguous()
     # oneDNN takes the right side in either of the two dense layouts, and is very slow on any other.
     b = b if b.T.is_contiguous() else b.contiguous()
     return torch.ops.mkldnn._linear_pointwise(a, b.T, None, "none", [], "")  # type: ignore[no-any-return]

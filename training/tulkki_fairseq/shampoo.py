@@ -36,6 +36,7 @@ class Shampoo(torch.optim.AdamW):
         hidden = {p for p in params if p.dim() == 2 and min(p.shape) > 1 and not hasattr(p, "param_group")}
         groups = [{"params": [p for p in params if (p in hidden) == wanted]} for wanted in (False, True)]
         super().__init__(groups, cfg.lr[0], betas=(0.9, 0.98), weight_decay=cfg.weight_decay, fused=True)
+        self._step_supports_amp_scaling = False  # only AdamW's part would skip a step that overflowed
         self.momentum, self.rate_ratio = cfg.momentum, cfg.matrix_lr / cfg.lr[0]
         # The squares of gradients are too small for float16.
         self.dtype = torch.bfloat16 if cfg.precision == "bfloat16" else torch.float32

@@ -14,6 +14,10 @@ from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.tasks import FairseqTask, register_task
 
 
+class BatchTooLarge(RuntimeError):
+    """Memory ran out before any weight changed, so the batch can be tried again in parts."""
+
+
 @dataclass
 class TaskConfig(FairseqDataclass):
     pieces: str = "pieces.json"
@@ -41,10 +45,21 @@ class Task(FairseqTask):
     def train_step(
         self, sample: dict[str, Any], model: Any, criterion: Any, optimizer: Any, update_num: int, ignore_grad: bool
     ) -> Any:
-        with self.autocast(sample):
-            loss, tokens, statistics = criterion(model, sample)
-        optimizer.backward(loss * 0 if ignore_grad else loss)
+        try:
+            with self.autocast(sample):
+                loss, tokens, statistics = criterion(model, sample)
+            optimizer.backward(loss * 0 if ignore_grad else loss)
+        except torch.OutOfMemoryError as error:
+            raise BatchTooLarge(*error.args) from error
         return loss, tokens, statistics
+
+    def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
+        if self.dtype == torch.float16:
+            # fairseq would step its wrapper, which the scaler takes for another optimiser and unscales again.
+            optimizer.scaler.step(optimizer.optimizer)
+            optimizer.scaler.update()
+        else:
+            optimizer.step()
 
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
         with self.autocast(sample):

@@ -1,10 +1,13 @@
 """`python -m tulkki_fairseq.train JOB.json`: trains one model with fairseq's Trainer, and reports on stdout."""
 
+import io
 import json
+import multiprocessing
 import os
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import islice
@@ -23,7 +26,7 @@ from tulkki_fairseq import hardware, weights
 from tulkki_fairseq.batches import Numbers, Pairs
 from tulkki_fairseq.convert import convert
 from tulkki_fairseq.progress import Progress
-from tulkki_fairseq.task import configure
+from tulkki_fairseq.task import BatchTooLarge, configure
 from tulkki_fairseq.transformer import Transformer
 
 SAVE_EVERY_SECONDS = 30
@@ -46,6 +49,7 @@ class Training:
             if name.startswith(tuple(job["freeze"])) and parameter is not self.model.embedding.weight:
                 parameter.requires_grad = False
         self.trainer = Trainer(cfg, task, self.model, task.build_criterion(cfg.criterion))
+        self.trainer.save_checkpoint = lambda *_: None  # it would pickle one at a crash, and hide the cause
         self.rank, self.ranks = self.trainer.data_parallel_rank, self.trainer.data_parallel_world_size
         self.pairs, self.dev = (Pairs.load(Path(job["data"], f"{split}.npz")) for split in ("train", "dev"))
         self.trainer.reset_dummy_batch(self.pairs.sample(np.arange(1)))
@@ -77,12 +81,13 @@ class Training:
             self.export()
 
     def agreed(self, seconds: float) -> float:
-        """All processes follow the first one's clock, or their rates and then their weights would drift apart."""
+        """All processes keep one clock and one number of passes, or they would fall out of step."""
         if self.ranks == 1:
             return seconds
-        clock = torch.tensor(seconds, device=self.trainer.device)
-        torch.distributed.broadcast(clock, 0)
-        return float(clock)
+        shared = torch.tensor([seconds, self.passes], dtype=torch.float64, device=self.trainer.device)
+        torch.distributed.all_reduce(shared, torch.distributed.ReduceOp.MAX)
+        self.passes = int(shared[1])
+        return float(shared[0])
 
     def update(self, rows: Numbers) -> None:
         self.trainer.lr_scheduler.spend(self.progress.spent(ahead=0.5) / self.progress.horizon)
@@ -92,10 +97,13 @@ class Training:
             try:
                 result = self.trainer.train_step([self.pairs.sample(part) for part in parts], raise_oom=True)
                 break
-            except torch.OutOfMemoryError:
+            except BatchTooLarge:
                 if self.passes >= len(mine):
                     raise
                 self.passes *= 2
+                if self.ranks > 1:
+                    # fairseq leaves this set when a pass fails, and would never exchange gradients again.
+                    self.trainer.model.module.accumulate_grads = False
         self.progress.updates += 1
         self.progress.tokens += int(self.pairs.target.lengths[rows].sum())
         # There is no result when float16 overflows and fairseq skips the batch.
@@ -116,8 +124,10 @@ class Training:
             "progress": asdict(self.progress),
         }
         draft = self.checkpoint.with_suffix(".draft")
+        # torch would report a full disk as a fault of its own.
+        torch.save(state, buffer := io.BytesIO())
         with draft.open("wb") as file:
-            torch.save(state, file)
+            file.write(buffer.getbuffer())
             file.flush()
             os.fsync(file.fileno())
         draft.replace(self.checkpoint)
@@ -148,6 +158,8 @@ class Training:
 
 
 def _run(cfg: Any, job: dict[str, Any]) -> None:
+    if starter := multiprocessing.parent_process():
+        _exit_after(starter.join)
     Training(cfg, job).run()
 
 
@@ -182,12 +194,15 @@ def main(job: dict[str, Any]) -> None:
             spawn(distributed.distributed_main, (_run, cfg, {"job": job}), processes)  # type: ignore[no-untyped-call]
 
 
-def _exit_with_parent() -> None:
-    # The parent holds the other end of stdin, so this read ends when the parent does, even by kill -9.
-    os.read(0, 1)
-    os._exit(1)
+def _exit_after(wait: Callable[[], object]) -> None:
+    def watch() -> None:
+        wait()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    # The parent holds the other end of stdin, so this read ends when the parent does, even by kill -9.
+    _exit_after(lambda: os.read(0, 1))
     main(json.loads(Path(sys.argv[1]).read_bytes()))

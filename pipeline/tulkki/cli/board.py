@@ -50,18 +50,9 @@ def leaderboard(
 @app.command()
 def publish(context: typer.Context) -> None:
     """Score what is unscored, such as a new test set, and write the site again."""
-    from tulkki.leaderboard import scores, site
+    from tulkki.plan import jobs
 
-    workspace = open_workspace(context)
-    failures = []
-    for direction in scores.entered(workspace):
-        try:
-            scores.score_direction(workspace, direction)
-        except UserError as error:
-            failures.append(str(error))
-    print(f"The site is at {site.publish(workspace)}")
-    if failures:
-        raise UserError("\n".join(failures))
+    print(f"The site is at {jobs.publish(open_workspace(context))}")
 
 
 @app.command()

@@ -71,11 +71,14 @@ def pin(
     """Hold a system at its model, or at an earlier one, so that no training replaces it."""
     from tulkki.languages import Direction
     from tulkki.plan import jobs, pins
+    from tulkki.plan.ensure import ensure
+    from tulkki.plan.steps import Score
 
     workspace = open_workspace(context)
     run = pins.pin(workspace, Direction.parse(direction), system, model)
     print(f"{run.direction}/{run.system} is pinned to {run.model}, trained on {run.time:%Y-%m-%d}.", flush=True)
     if model:
+        ensure(workspace, Score(run.direction))
         jobs.publish(workspace)
 
 

@@ -28,8 +28,8 @@ def prepare(raw: pl.DataFrame, pair: Pair, rules: list[Rules], mends: list[Corre
         while waiting:
             chunk = waiting.pop(0).select(*SIDES, "origin")
             chunk = chunk.with_columns(
-                pl.Series(side, normalise(chunk[side].to_list(), language, spelling), pl.String)
-                for side, language, spelling in zip(SIDES, pair, rules, strict=True)
+                pl.Series(side, normalise(chunk[side].to_list(), spelling), pl.String)
+                for side, spelling in zip(SIDES, rules, strict=True)
             )
             chunks.append(_check(corrections.apply(chunk, mends)))
             update(len(chunks) * CHUNK)

@@ -43,7 +43,7 @@ def read(path: Path, pair: Pair, rules: list[Rules]) -> list[Correction]:
         if action not in ACTIONS:
             raise UserError(f"{path}, row {number}: unknown action {action!r}. {suggestion(action, ACTIONS)}")
         (first, new_first), (second, new_second) = (
-            normalise([unguarded(cells.get(name, "")) for name in (code, f"new_{code}")], code, spelling)
+            normalise([unguarded(cells.get(name, "")) for name in (code, f"new_{code}")], spelling)
             for code, spelling in zip(pair, rules, strict=True)
         )
         if (action == "mend") != bool(new_first or new_second):

@@ -20,7 +20,7 @@ _IGNORED = r"[[^\p{L}\p{M}\p{N}]ʻʼ\x{307}]+"
 def sentence_keys(texts: pl.Series, rules: Rules) -> pl.Series:
     """The key of each text, raw or normalised."""
     chunks = (texts.slice(start, CHUNK).to_list() for start in range(0, max(len(texts), 1), CHUNK))
-    keys = [normalised_keys(pl.Series(normalise(chunk, "", rules), dtype=pl.String)) for chunk in chunks]
+    keys = [normalised_keys(pl.Series(normalise(chunk, rules), dtype=pl.String)) for chunk in chunks]
     return pl.concat(keys).alias(texts.name)
 
 

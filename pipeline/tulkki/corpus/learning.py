@@ -75,8 +75,8 @@ def _sample(workspace: Workspace, pair: Pair, source: Source, key: str) -> pl.Da
         raw = sources.read(sources.fetch(workspace, pair, source), pair, source)
         raw = raw.gather_every(raw.height // SAMPLE + 1)
         sample = pl.DataFrame(
-            text.words(text.masked(pl.Series(f"{side}_words", normalise(raw[side].to_list(), code, each), pl.String)))
-            for side, code, each in zip(SIDES, pair, rules, strict=True)
+            text.words(text.masked(pl.Series(f"{side}_words", normalise(raw[side].to_list(), each), pl.String)))
+            for side, each in zip(SIDES, rules, strict=True)
         )
         sample.filter(pl.col("first_words") != pl.col("second_words")).write_parquet(job.out / "sample.parquet")
 

@@ -18,7 +18,7 @@ _SPACES = re.compile(f"(?:{_SPACE})+")
 _SUSPECT = re.compile(_MOJIBAKE)
 
 
-def normalise(texts: list[str], language: str, rules: Rules) -> list[str]:
+def normalise(texts: list[str], rules: Rules) -> list[str]:
     """One line for each text. All that is particular to the language is in its rules."""
     texts = [_repair(text) if "&" in text or (not text.isascii() and _SUSPECT.search(text)) else text for text in texts]
     return [

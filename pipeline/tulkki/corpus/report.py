@@ -66,7 +66,7 @@ def _held_out(split: Split, table: pl.DataFrame, trained: pl.Series) -> list[Hel
     if not split.sets:
         return []
     sentences = [sentence for each in split.sets.values() for sentence in each["first"]]
-    words = text.words(text.masked(pl.Series(normalise(sentences, split.pair.first, split.rules[0]))))
+    words = text.words(text.masked(pl.Series(normalise(sentences, split.rules[0]))))
     near = resembling(words, trained)
     found, start = [], 0
     for name, each in split.sets.items():

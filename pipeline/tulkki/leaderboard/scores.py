@@ -5,16 +5,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from tulkki.corpus import spelling, versions
-from tulkki.corpus.keys import sentence_keys
 from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.leaderboard.events import Measures, Origin, Score, Submission, read_output, write_output
 from tulkki.leaderboard.texts import Texts, read_test, spelling_id
 from tulkki.models.runs import Promotion, Run, in_use
+from tulkki.models.seen import seen_rows
 from tulkki.progress import bar
 from tulkki.settings.systems import BASELINE
 from tulkki.store import Job
@@ -152,15 +151,7 @@ class _Test:
         return lines
 
     def _seen(self, run: Run | None) -> NDArray[np.bool_]:
-        """The sentences that the model or an ancestor was trained on. The source or any reference is enough."""
-        seen = np.zeros(len(self.texts.sources), bool)
         if run is None:
-            return seen
-        known = pl.read_parquet(run.folder(self.workspace) / "seen.parquet", glob=False)
+            return np.zeros(len(self.texts.sources), bool)
         sides = ([[source] for source in self.texts.sources], self.texts.references)
-        for language, side in zip(self.direction, sides, strict=True):
-            rows = np.repeat(np.arange(len(side)), [len(texts) for texts in side])
-            keys = sentence_keys(pl.Series([text for texts in side for text in texts]), self.rules[language])
-            trained_on = known.filter(pl.col("language") == language)["key"].implode()
-            seen[rows[keys.is_in(trained_on).fill_null(False).to_numpy()]] = True
-        return seen
+        return seen_rows(run.folder(self.workspace), dict(zip(self.direction, sides, strict=True)), self.rules)

@@ -12,6 +12,7 @@ from sentencepiece import SentencePieceProcessor
 
 from tulkki.corpus import spelling, versions
 from tulkki.corpus.aligner import Sentences
+from tulkki.corpus.heldout import references
 from tulkki.corpus.keys import normalised_keys, sentence_keys
 from tulkki.corpus.normalise import normalise
 from tulkki.errors import UserError
@@ -24,6 +25,7 @@ from tulkki.workspace import Workspace
 
 VERSION = 1
 LONGEST = 255  # pieces in a sentence
+FEWEST_PAIRS = 20
 MOST_DEV_PAIRS = 1000
 CHUNK = 50_000
 
@@ -41,20 +43,29 @@ class Text:
         return hashlib.sha256("\0".join(split.write_csv() for split in (self.train, self.dev)).encode()).hexdigest()
 
 
+def training_rows(corpus: Path, only: Sequence[str]) -> pl.DataFrame:
+    rows = pl.scan_parquet(corpus / "train.parquet", glob=False)
+    return rows.filter(pl.col("source").is_in(only) if only else True).select("first", "second", "weight").collect()
+
+
 def training_text(
     workspace: Workspace, corpus: versions.Corpus, direction: Direction, protect: list[Pair], only: Sequence[str] = ()
 ) -> Text:
     """The corpus or `only` some sources, less the held-out sentences of the descendants' pairs to `protect`."""
     folder, names = corpus.folder(workspace), dict(zip(direction.columns, direction, strict=True))
-    rows = pl.scan_parquet(folder / "train.parquet", glob=False).filter(pl.col("source").is_in(only) if only else True)
-    train = rows.select(*names, "weight").rename(names).collect()
+    train = training_rows(folder, only).rename(names)
     dev = pl.read_parquet(folder / "dev.parquet", columns=list(names), glob=False).rename(names).head(MOST_DEV_PAIRS)
     dev = pl.DataFrame(
-        {code: normalise(dev[code].to_list(), code, spelling.rules(workspace, code)) for code in direction}
+        {code: normalise(dev[code].to_list(), spelling.rules(workspace, code)) for code in direction}
     ).with_columns(weight=1.0)
     for code in direction:
         if held := [keys for pair in protect if code in pair for keys in _held_out(workspace, pair, code)]:
             train = train.filter(~normalised_keys(train[code]).is_in(pl.concat(held).implode()))
+    if len(train) < FEWEST_PAIRS or dev.is_empty():
+        raise UserError(
+            f"{' + '.join(only) or direction.pair} has {len(train)} training pairs and {len(dev)} dev pairs. "
+            f"Training needs {FEWEST_PAIRS} and a dev set; add text with `tulkki add`."
+        )
     return Text(direction, train, dev)
 
 
@@ -64,9 +75,8 @@ def _held_out(workspace: Workspace, pair: Pair, code: str) -> list[pl.Series]:
         return []
     folder, column = corpus.folder(workspace), pair.column(code)
     tables = [pl.read_parquet(path, glob=False) for path in (folder / "dev.parquet", *folder.glob("tests/*.parquet"))]
-    texts = [table[column] for table in tables]
-    texts += [table[f"more_{column}"].explode().drop_nulls() for table in tables if f"more_{column}" in table]
-    return [sentence_keys(each, spelling.rules(workspace, code)).alias("key") for each in texts]
+    rules = spelling.rules(workspace, code)
+    return [sentence_keys(references(table, column), rules).alias("key") for table in tables]
 
 
 def write(folder: Path, text: Text, size: int, parent: Path | None) -> None:

@@ -5,11 +5,11 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from tulkki.errors import UserError
 from tulkki.progress import say
@@ -49,10 +49,11 @@ def _install(job: Job) -> None:
 
 
 @contextmanager
-def running(program: str, argument: Path, lock: int | None = None) -> Iterator["subprocess.Popen[str]"]:
-    """One of the plug-in's programs, with pipes for stdin and stdout. It holds `lock` too, and ends when we do."""
+def running(program: str, argument: Path, job: Job | None = None) -> Iterator["subprocess.Popen[str]"]:
+    """One of the plug-in's programs, with pipes for stdin and stdout. It shares the job's lock, and ends with us."""
+    opener = (job.scratch / "fairseq.log").open if job else TemporaryFile
     with (
-        tempfile.TemporaryFile("w+", errors="replace") as log,
+        opener("w+", errors="replace") as log,
         subprocess.Popen(
             # -P keeps the working folder, and so a user's files, off the module path.
             [sys.executable, "-P", "-m", f"tulkki_fairseq.{program}", argument],
@@ -61,7 +62,7 @@ def running(program: str, argument: Path, lock: int | None = None) -> Iterator["
             stderr=log,
             text=True,
             env=TUNING | environment(),
-            pass_fds=[] if lock is None else [lock],
+            pass_fds=[job.lock] if job else [],
         ) as process,
     ):
         try:
@@ -75,4 +76,4 @@ def running(program: str, argument: Path, lock: int | None = None) -> Iterator["
             log.seek(0)
             last = [line for line in log.read().splitlines() if line.strip()][-1:]
             cause = "it was killed, perhaps for want of memory" if process.returncode < 0 else "".join(last)
-            raise UserError(f"fairseq could not {program} the model: {cause}")
+            raise UserError(f"fairseq could not {program} the model: {cause}" + (f"\nSee {log.name}" if job else ""))

@@ -8,6 +8,7 @@ from tulkki.corpus.spelling import Rules
 from tulkki.errors import UserError
 from tulkki.models.recipes import Options
 from tulkki.settings.systems import DirectionField
+from tulkki.store import replacing
 
 FORMAT = 1
 MANIFEST = "model.json"
@@ -26,6 +27,10 @@ class Model(BaseModel, frozen=True, defer_build=True):
     longest: int  # the same in pieces
     stretch: float  # target pieces for each source piece
     licences: list[str]
+
+    def save(self, folder: Path) -> None:
+        with replacing(folder / MANIFEST) as draft:
+            draft.write_bytes(self.model_dump_json(indent=2).encode())
 
     @staticmethod
     def open(folder: Path) -> "Model":

@@ -13,7 +13,7 @@ _CUTS = [regex.compile(each) for each in (r"\p{Sentence_Terminal}\p{P}*$", r"[,;
 
 
 def sentences(text: str) -> list[str]:
-    return _BETWEEN_SENTENCES.split(text)
+    return list(_BETWEEN_SENTENCES.split(text))
 
 
 def passages(text: str, most: int) -> list[str]:

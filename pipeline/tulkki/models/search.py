@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -33,10 +34,12 @@ def _ctranslate2(folder: Path, beam: int) -> Iterator[Search]:
     import ctranslate2
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if re.fullmatch("[1-9][0-9]*", limit := os.environ.get("OMP_NUM_THREADS", "")):
+        cores = int(limit)
     # A batch on each core, rather than all cores on each batch: no thread waits for another, even on a busy machine.
     translator = ctranslate2.Translator(
         str(folder / CTRANSLATE2),
-        inter_threads=int(os.environ.get("OMP_NUM_THREADS", cores)),
+        inter_threads=cores,
         intra_threads=1,
         max_queued_batches=-1,
     )

@@ -6,13 +6,14 @@ import shutil
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from tulkki.corpus import spelling
 from tulkki.corpus.versions import Corpus
 from tulkki.errors import UserError
 from tulkki.languages import Pair
 from tulkki.models import dataset, fairseq, recipes
-from tulkki.models.model import MANIFEST, PARENT_FILES, Model
+from tulkki.models.model import PARENT_FILES, Model
 from tulkki.models.runs import Run, attempts, only_sources, request
 from tulkki.models.translate import attention_maps
 from tulkki.progress import bar, say
@@ -21,17 +22,11 @@ from tulkki.store import Job
 from tulkki.workspace import Workspace
 
 VERSION = 1
-FEWEST_PAIRS = 20
 
 
 def train(workspace: Workspace, system: System, corpus: Corpus, parent: Path | None, protect: list[Pair]) -> Run:
     """The run of this system on this text from this parent. It is trained only if there is none yet."""
     text = dataset.training_text(workspace, corpus, system.direction, protect, only_sources(workspace, system))
-    if len(text.train) < FEWEST_PAIRS or text.dev.is_empty():
-        raise UserError(
-            f"{system.direction.pair} has {len(text.train)} training pairs and {len(text.dev)} dev pairs. "
-            f"Training needs {FEWEST_PAIRS} and a dev set; add text with `tulkki add`."
-        )
     recipe, inherited = recipes.recipe(system.recipe), Model.open(parent) if parent else None
     if inherited and inherited.fairseq.get("arch") != recipe.architecture:
         raise UserError(f"{system.id} cannot start from {system.parent}, whose architecture is not {system.recipe}'s.")
@@ -68,16 +63,20 @@ def train(workspace: Workspace, system: System, corpus: Corpus, parent: Path | N
             licences=licences,
             **json.loads((data / "lengths.json").read_bytes()),
         )
-        (job.out / MANIFEST).write_bytes(model.model_dump_json(indent=2).encode())
+        model.save(job.out)
         places = {"out": job.out, "scratch": job.scratch, "data": data, "parent": parent, "locks": workspace.locks}
         orders, more = job.scratch / "job.json", {"seed": system.seed, "batch": choice.fairseq["max_tokens"]}
         orders.write_text(json.dumps(places | budget | more, default=str))
-        with fairseq.running("train", orders, job.lock) as trainer:
+        with fairseq.running("train", orders, job) as trainer:
             _follow(trainer.stdout or [], system)
         samples = islice((line for line in text.dev.to_series(0) if 20 <= len(line) <= 70), 3)
         (job.out / "attention.json").write_text(json.dumps(attention_maps(job.out, list(samples))))
 
-    folder = workspace.kept.ensure("model", VERSION, origin | {"settings": settings, "seed": system.seed}, make)
+    key = _unspent(workspace, system, origin | {"settings": settings, "seed": system.seed})
+    folder = workspace.kept.ensure("model", VERSION, key, make)
+    if (model := Model.open(folder)).licences != licences:
+        # Stating a licence later changes no weight, but children and exports must carry it.
+        model.model_copy(update={"licences": licences}).save(folder)
     run = Run(
         direction=system.direction,
         system=system.name,
@@ -99,9 +98,18 @@ def train(workspace: Workspace, system: System, corpus: Corpus, parent: Path | N
     return run
 
 
+def _unspent(workspace: Workspace, system: System, key: dict[str, Any]) -> dict[str, Any]:
+    """Training does not repeat exactly, so a model that is made again must not take the lost one's name."""
+    recorded = {run.model for run in workspace.record(system.direction.pair).read(Run)}
+    while (folder := workspace.kept.folder("model", VERSION, key)).name in recorded and not folder.exists():
+        key = key | {"after": folder.name}
+    return key
+
+
 def _follow(reports: Iterable[str], system: System) -> None:
     with bar(f"Training {system.id}", 1) as update:
-        for report in map(json.loads, reports):
+        # Libraries such as NCCL print there too.
+        for report in (json.loads(line) for line in reports if line.startswith("{")):
             if "resumed" in report:
                 say(f"Resuming {system.id} from update {report['resumed']:,}.")
             elif "waiting" in report:

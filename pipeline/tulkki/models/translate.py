@@ -25,7 +25,7 @@ def translate(folder: Path, lines: Iterable[str], chunk: int = CHUNK) -> Iterato
     lines = iter(lines)
     with searching(folder, model.beam) as search:
         while texts := list(islice(lines, chunk)):
-            parts = [parts_of(text) for text in normalise(texts, model.direction.source, model.rules)]
+            parts = [parts_of(text) for text in normalise(texts, model.rules)]
             found = _search_all(search, {part for line in parts for part in line}, model.stretch)
             yield from (" ".join(vocabulary.join(found[part]) for part in line).strip() for line in parts)
 

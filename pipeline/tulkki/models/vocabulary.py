@@ -33,7 +33,11 @@ def learn(texts: Sequence[str], size: int) -> SentencePieceProcessor:
         # The default, NFKC, would turn 1½ into 11⁄2, and joiners into spaces.
         normalization_rule_name="identity",
         max_sentence_length=1 << 20,
-        **{"bos_id": 0, "pad_id": 1, "eos_id": EOS, "unk_id": 3},  # as fairseq numbers them
+        # As fairseq numbers them.
+        bos_id=0,
+        pad_id=1,
+        eos_id=EOS,
+        unk_id=3,
         minloglevel=2,
     )
     return SentencePieceProcessor(model_proto=model.getvalue())

@@ -31,7 +31,7 @@ def recent_failures(workspace: Workspace) -> list[Failure]:
 
 def locks(workspace: Workspace) -> dict[str, Path]:
     """Each lock that a job has ever taken, by name."""
-    folder = workspace.cache.root / ".locks"
+    folder = workspace.locks
     return {str(path.relative_to(folder)): path for path in sorted(folder.rglob("*")) if path.is_file()}
 
 

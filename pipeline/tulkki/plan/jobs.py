@@ -54,6 +54,7 @@ def publish(workspace: Workspace) -> Path:
     """Scores each direction that is on the board on any new test set, and replaces the site."""
     from tulkki.leaderboard import scores, site
 
+    failures: list[str] = []
     failures = []
     for direction in scores.entered(workspace):
         try:
@@ -61,7 +62,6 @@ def publish(workspace: Workspace) -> Path:
         except UserError as error:
             failures.append(str(error))
     index = site.publish(workspace)
-    # Only now, so that one direction's fault keeps no other off the site.
     if failures:
         raise UserError("\n".join(failures))
     return index

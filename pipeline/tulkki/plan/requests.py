@@ -1,5 +1,6 @@
 """From what a user asks `train` for to a system in the pair's YAML, so that nightly runs keep it current."""
 
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -27,15 +28,18 @@ def register(workspace: Workspace, direction: Direction, name: str | None, **opt
     listed = systems.of(direction.pair).get(f"{direction}/{name or DEFAULT_RECIPE}")
     if listed and not given:
         return listed
+    from tulkki.models.dataset import training_text
     from tulkki.plan import parents
 
-    parent = given.pop("parent", None)
+    parent = asked = given.pop("parent", None)
     system = check(System, {"name": name or "unnamed", "direction": direction, **given})
     only_sources(workspace, system)
     architecture, new = recipe(system.recipe).architecture, []
     default_name, folder = system.recipe, None
     if parent and parent != parents.AUTO and (is_folder(parent) or Path(parent, MANIFEST).is_file()):
         folder = Path(parent) if Path(parent).exists() else workspace.root / parent
+        if not folder.exists():
+            raise UserError(f"The parent {parent!r} is no folder, direction (es-en), system (es-en/NAME) or `auto`.")
         model = Model.open(folder)
         if model.fairseq.get("arch") != architecture:
             raise UserError(f"The model in {folder} does not have {system.recipe}'s architecture. Choose its recipe.")
@@ -46,15 +50,21 @@ def register(workspace: Workspace, direction: Direction, name: str | None, **opt
         new = [] if found.id in systems.all else [found]
         parent = found.id
         default_name += f"-from-{found.direction}"
-    default_name += "-adapted" * bool(system.only) + "".join(f"-frozen-{part}" for part in system.freeze)
+    default_name += "".join(f"-on-{re.sub('[^A-Za-z0-9.]+', '-', source)}" for source in system.only)[:50]
+    default_name += "".join(f"-frozen-{part}" for part in system.freeze)
     default_name += f"-seed{system.seed}" if system.seed != 1 else ""
     system = system.model_copy(update={"name": name or default_name, "parent": parent})
+    old = systems.all.get(system.id)
+    # The best system of a direction is chosen once: the same command again keeps that choice.
+    if old and old.recipe == system.recipe and old.parent in systems.all and parent and not folder and "/" not in asked:
+        same_direction = systems.all[old.parent].direction == found.direction
+        system, new = (system.model_copy(update={"parent": old.parent}), []) if same_direction else (system, new)
 
     systems.all.update({each.id: each for each in (*new, system)})
     plan(systems, systems.train(system, When.CHANGED))
     for each in (*new, system):
-        if not build(workspace, each.direction.pair).train_pairs:
-            raise UserError(f"{each.direction.pair} has no training pairs. Add some with `tulkki add`.")
+        # This refuses a corpus that is too small.
+        training_text(workspace, build(workspace, each.direction.pair), each.direction, [], each.only)
     if folder and parent:
         _copy(folder, workspace.root / parent)
     for each in (*new, system):

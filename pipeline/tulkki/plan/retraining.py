@@ -7,7 +7,7 @@ from tulkki.corpus.versions import Corpus
 from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.models.runs import attempts, in_use, request
-from tulkki.plan.selection import pinned
+from tulkki.plan.selection import DevScore, pinned
 from tulkki.plan.steps import Systems
 from tulkki.settings.systems import System, is_folder
 from tulkki.workspace import Workspace
@@ -44,10 +44,13 @@ def due(workspace: Workspace, system: System) -> str | None:
         return "its settings changed"
     if last.parent_model != (parent.name if parent else None):
         return "its parent was replaced"
-    corpora = workspace.record(system.direction.pair).read(Corpus)
+    record = workspace.record(system.direction.pair)
+    if last.model not in {score.model for score in record.read(DevScore)}:
+        return "its last model was never scored"
+    corpora = record.read(Corpus)
     if last.corpus != corpora[-1].version:
         then = next(corpus for corpus in corpora if corpus.version == last.corpus)
-        share = _difference(then.folder(workspace), corpora[-1].folder(workspace))
+        share = _difference(then.folder(workspace), corpora[-1].folder(workspace), system.only)
         if share >= ENOUGH_CHANGE:
             return f"{share:.0%} of its training pairs changed"
     return None
@@ -73,15 +76,12 @@ def _last_attempt(workspace: Workspace, system: System) -> float:
     return 0
 
 
-def _difference(then: Path, now: Path) -> float:
+def _difference(then: Path, now: Path, only: tuple[str, ...]) -> float:
     """Pairs that were added or removed, as a share of those that there were."""
-    import polars as pl
+    from tulkki.models.dataset import training_rows
 
     if not (then.is_dir() and now.is_dir()):
         return 1
-    columns = ["first", "second", "weight"]
-    old, new = (
-        pl.read_parquet(each / "train.parquet", columns=columns, glob=False).hash_rows() for each in (then, now)
-    )
+    old, new = (training_rows(each, only).hash_rows() for each in (then, now))
     shared = int(old.is_in(new.implode()).sum())
     return (max(len(old), len(new)) - shared) / max(1, len(old))

@@ -1,5 +1,6 @@
 """Dev sets choose models: which one a system uses, and which system is best."""
 
+from contextlib import suppress
 from typing import ClassVar
 
 from tulkki.corpus import spelling
@@ -7,12 +8,15 @@ from tulkki.corpus.versions import Corpus
 from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.models.runs import Promotion, Run, in_use
+from tulkki.plan.steps import Systems
 from tulkki.progress import say
 from tulkki.record import Event
 from tulkki.settings.base import suggestion
 from tulkki.settings.systems import DirectionField
 from tulkki.store import fingerprint
 from tulkki.workspace import Workspace
+
+MOST_LEAKED = 0.02
 
 
 class DevScore(Event, frozen=True):
@@ -63,13 +67,32 @@ def consider(workspace: Workspace, corpus: Corpus, candidate: Run) -> None:
     name, score = f"{candidate.direction}/{candidate.system}", dev_score(workspace, corpus, candidate)
     if holder and holder.folder(workspace).is_dir():
         held, pin = dev_score(workspace, corpus, holder), pinned(workspace, candidate.direction, candidate.system)
-        if pin or held > score:
+        if not pin and (leaked := _leaked(workspace, corpus, holder, candidate)):
+            say(f"The old model of {name} was trained on sentences of {leaked}, so its scores do not count.")
+        elif pin or held > score:
             kept = "its pinned model" if pin else "its model"
             say(f"{name} keeps {kept}, which has chrF++ {held:.1f} on dev. The new one has {score:.1f}.")
             return
     promotion = Promotion(direction=candidate.direction, system=candidate.system, model=candidate.model)
     workspace.record(candidate.direction.pair).append(promotion)
     say(f"{name} has a new model: chrF++ {score:.1f} on dev, after {candidate.updates:,} updates.")
+
+
+def _leaked(workspace: Workspace, corpus: Corpus, holder: Run, candidate: Run) -> str | None:
+    """A held-out set, added since, of which the holder has seen much and the candidate has not."""
+    import polars as pl
+
+    from tulkki.models.seen import seen_rows
+
+    folder, direction = corpus.folder(workspace), holder.direction
+    rules = {code: spelling.rules(workspace, code) for code in direction}
+    for path in (folder / "dev.parquet", *folder.glob("tests/*.parquet")):
+        table = pl.read_parquet(path, glob=False)
+        rows = {code: [[text] for text in table[direction.pair.column(code)]] for code in direction}
+        old, new = (seen_rows(run.folder(workspace), rows, rules).sum() for run in (holder, candidate))
+        if old - new > MOST_LEAKED * len(table):
+            return f"the {path.stem} set"
+    return None
 
 
 def ranking(workspace: Workspace, direction: Direction) -> list[Run]:
@@ -85,4 +108,10 @@ def chosen(workspace: Workspace, direction: Direction, name: str | None) -> Run:
         raise UserError(f"There is no {direction} model yet. Train one with `tulkki train {direction}`.")
     if name and name not in runs:
         raise UserError(f"{direction} has no trained system {name!r}. {suggestion(name, list(runs))}")
-    return runs[name] if name else next(iter(runs.values()))
+    if name:
+        return runs[name]
+    # A system that was taken out of the YAML is no longer kept current, so it serves only if no other can.
+    with suppress(UserError):
+        listed = Systems(workspace).of(direction.pair)
+        runs = {name: run for name, run in runs.items() if f"{direction}/{name}" in listed} or runs
+    return next(iter(runs.values()))

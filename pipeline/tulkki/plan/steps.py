@@ -1,6 +1,5 @@
 """The plan: steps as frozen data, worked out from the workspace's YAML. Nothing here changes anything."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -24,6 +23,7 @@ class When(Enum):
 @dataclass(frozen=True)
 class Build:
     pair: Pair
+    strict: bool = False  # a broken source is an error, even where the last good version could serve
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Systems:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        self._broken: set[Pair] = set()
 
     def of(self, pair: Pair) -> dict[str, System]:
         found: dict[str, System] = {}
@@ -61,8 +62,10 @@ class Systems:
         """Leaves out a pair whose YAML is broken: its own steps report that, and it must stop no other pair."""
         found: dict[str, System] = {}
         for pair in self.workspace.pairs():
-            with suppress(UserError):
+            try:
                 found |= self.of(pair)
+            except UserError:
+                self._broken.add(pair)
         return found
 
     def parent(self, system: System) -> System | None:
@@ -80,17 +83,10 @@ class Systems:
             family += [each for each in self.all.values() if each.parent == member.id and each not in family]
         return family[1:]
 
-    def roots(self) -> list[System]:
-        """One system of each family. One whose ancestry is broken counts too, so that its fault is reported."""
-        return [
-            system
-            for system in self.all.values()
-            if system.parent not in self.all or self.all[system.parent or ""] in [system, *self.descendants(system)]
-        ]
-
     def train(self, system: System, when: When) -> Train:
-        pairs = {each.direction.pair for each in self.descendants(system)} - {system.direction.pair}
-        return Train(system, when, tuple(sorted(pairs)))
+        # A file that cannot be read may list a descendant.
+        pairs = {each.direction.pair for each in self.descendants(system)} | self._broken
+        return Train(system, when, tuple(sorted(pairs - {system.direction.pair})))
 
 
 def plan(systems: Systems, target: Step) -> list[Step]:
@@ -111,7 +107,7 @@ def plan(systems: Systems, target: Step) -> list[Step]:
 
 def _needs(systems: Systems, step: Step) -> list[Step]:
     match step:
-        case Train(system):
+        case Train(system, when):
             wanted = recipe(system.recipe).architecture
             parent = systems.parent(system)
             if system.freeze and not system.parent:
@@ -119,7 +115,8 @@ def _needs(systems: Systems, step: Step) -> list[Step]:
             if parent and recipe(parent.recipe).architecture != wanted:
                 raise UserError(f"{system.id} ({system.recipe}) cannot start from {parent.id} ({parent.recipe}).")
             # A new child never retrains its parent.
-            return [Build(system.direction.pair), *([systems.train(parent, When.MISSING)] if parent else [])]
+            ancestors: list[Step] = [systems.train(parent, When.MISSING)] if parent else []
+            return [Build(system.direction.pair, strict=when is When.CHANGED), *ancestors]
         case Score(direction):
             return [Build(direction.pair)]
         case Build():

@@ -8,8 +8,9 @@ from typing import Annotated, Any, TypeVar
 
 import webencodings
 from pydantic import AfterValidator, BaseModel, ValidationError, model_validator
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
 
 from tulkki.errors import UserError
 

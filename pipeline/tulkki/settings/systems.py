@@ -26,6 +26,8 @@ def is_folder(parent: str) -> bool:
 
 
 def _parent(given: object) -> str:
+    if given == "auto":
+        raise ValueError("name the parent, such as en-bn/transformer. `tulkki train --parent auto` chooses one.")
     if is_folder(str(given)):
         return str(given)
     direction, slash, name = str(given).partition("/")
