@@ -113,7 +113,7 @@ def main(data: Path, stock_minutes: float, short: float, picture: Path, work: Pa
     print("| | Stock fairseq | Tulkki | Times better |\n|---|---|---|---|")
 
     captions = Contest(work / "multi30k", "en-de", **files)
-    runs = [captions.train(f"one-{share}th", stock_minutes / share) for share in (30, 12, 5)]
+    runs = [captions.train(f"one-{share}th", stock_minutes / share) for share in (30, 5)]
     ours, run = runs[-1]
     stock = captions.stock(run, test)
     theirs, speed, checkpoints = stock.train(stock_minutes)
@@ -138,7 +138,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds multi30k/ and bible/")
     parser.add_argument("--stock-minutes", type=float, default=30, help="Tulkki gets a fifth of this at most")
-    parser.add_argument("--short-minutes", type=float, default=0.75, help="for each run that only measures speed")
+    parser.add_argument("--short-minutes", type=float, default=1, help="for each run that only measures speed")
     parser.add_argument("--plot", type=Path, default=Path("training.png"))
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -24,7 +24,7 @@ def measure(command: Sequence[object], variables: Mapping[str, str], folder: Pat
 
     def watch() -> None:
         nonlocal peak
-        while not ended.wait(0.25):
+        while not ended.wait(0.5):
             with suppress(psutil.Error):
                 peak = max(peak, sum(each.memory_info().rss for each in psutil.Process().children(recursive=True)))
 

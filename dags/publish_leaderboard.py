@@ -3,10 +3,10 @@
 from airflow.sdk import dag, task
 
 from tulkki.service import tasks
-from tulkki.service.assets import CORPORA, SCORES
+from tulkki.service.assets import SCORES
 
 
-@dag(schedule=CORPORA | SCORES, max_active_runs=1, default_args=tasks.defaults(), tags=["tulkki"], doc_md=__doc__)
+@dag(schedule=[SCORES], max_active_runs=1, default_args=tasks.defaults(), tags=["tulkki"], doc_md=__doc__)
 def publish_leaderboard() -> None:
     @task
     def publish() -> str:

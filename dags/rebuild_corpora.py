@@ -6,7 +6,7 @@ from typing import Any
 from airflow.sdk import AssetAlias, Metadata, Param, dag, task
 
 from tulkki.service import tasks
-from tulkki.service.assets import BUILDING, CORPORA
+from tulkki.service.assets import BUILDING, CORPORA, SCORES
 
 # An asset that is an outlet itself fires on every success. Through an alias, it fires only when the task says so.
 IF_CHANGED = AssetAlias("tulkki_corpus_changed")
@@ -39,7 +39,8 @@ def rebuild_corpora() -> None:
     def rebuild(pair: str, accept: bool) -> None:
         tasks.rebuild(pair, accept)
 
-    @task(outlets=[IF_CHANGED])
+    # The site follows every night, also what a command has built by day. Training follows only news.
+    @task(outlets=[SCORES, IF_CHANGED])
     def announce(dag_run: Any = None) -> Iterator[Metadata]:
         if tasks.has_news(since=dag_run.run_after):
             yield Metadata(CORPORA, alias=IF_CHANGED)

@@ -20,6 +20,8 @@ FORM = {
     ),
     "opus": Param(None, "One name a line, such as Tatoeba; or auto, to take suitable ones.", title="OPUS", **LINES),
     "licence": Param(None, "Of the new text, such as CC-BY-4.0.", title="Licence", **TEXT),
+    "columns": Param(None, "Only where a file's cannot be told apart, such as en=2,fi=3.", title="Columns", **TEXT),
+    "encoding": Param(None, "Of files that are not UTF-8, such as windows-1252.", title="Encoding", **TEXT),
     "recipe": Param(None, "The default is transformer.", title="Recipe", enum=[None, *tasks.recipes()], **TEXT),
     "parent": Param(None, "A direction to start from, such as es-en; or auto.", title="Parent", **TEXT),
     "name": Param(None, "The system's name on the leaderboard.", title="Name", **TEXT),
@@ -37,8 +39,8 @@ def train_pair() -> None:
 
     # Airflow starts mapped tasks in the order of their list.
     @task(pool=TRAINING, queue="gpu", outlets=[SCORES], map_index_template="{{ task.op_kwargs.system }}")
-    def train(system: str, until: float | None) -> None:
-        tasks.train(system, until)
+    def train(system: str, until: float | None, ti: Any = None) -> None:
+        tasks.train(system, until, ti.try_number)
 
     train.expand_kwargs(choose())
 

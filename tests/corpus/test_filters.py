@@ -42,6 +42,7 @@ VERDICTS = {
     },
     "en-as": {
         ("In the year 2020", "২০২০ চনত"): None,
+        ("2 million people came.", "২০ লাখ মানুহ আহিল।"): None,
         ("In the year 2021", "১৯৮৭ চনত"): "numbers differ",
         ("Source: { $originTitle }", "উৎস: { $originTitle }"): None,
         ("Open Firefox", "Firefox খোলক"): None,

@@ -35,3 +35,16 @@ def test_export_and_show_give_the_same_pairs_in_the_order_asked(desk, tulkki, tm
     assert (tmp_path / "test.own.tsv").exists()
     assert tulkki("show", "fi-en", "train").stdout.splitlines() == table
     assert "Did you mean own?" in tulkki("show", "fi-en", "test", "--name", "onw", fails=True).stderr
+
+
+def test_sentences_that_become_private_leave_the_carved_sets_and_the_export(workspace, tulkki, toy_pairs, tmp_path):
+    (workspace.root / "all.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in [("en", "qaa"), *toy_pairs(400)]))
+    tulkki("add", "en-qaa", workspace.root / "all.tsv")
+    secrets = [tulkki("show", "en-qaa", part).stdout.splitlines()[0] for part in ("dev", "test")]
+    (workspace.root / "secret.tsv").write_text("\n".join(["en\tqaa", *secrets]))
+    tulkki("add", "en-qaa", workspace.root / "secret.tsv", "--test", "own", "--private")
+    assert "became private" in tulkki("export", "corpus", "en-qaa", tmp_path / "out", fails=True).stderr
+    tulkki("build")
+    tulkki("export", "corpus", "en-qaa", tmp_path / "out")
+    exported = "".join(path.read_text() for path in (tmp_path / "out").iterdir())
+    assert not [line for line in secrets if line.split("\t")[0] in exported]

@@ -192,3 +192,13 @@ def test_export_table_chooses_the_format_by_the_files_name(lab, news, tulkki, tm
     assert r"1 & mine (outside) & 100.00 & [100.00, 100.00] & 100.00 & 0.00 \\" in (tmp_path / "table.tex").read_text()
     assert ".tex" in tulkki("export", "table", tmp_path / "table.doc", fails=True).stderr
     assert "fi-en has no scores" in tulkki("export", "table", tmp_path / "table.md", "fi-en", fails=True).stderr
+
+
+def test_a_teams_own_files_in_the_site_stay(lab, news):
+    lab.train("ours", news.model(0.5))
+    lab.publish()
+    (lab.workspace.site / ".git").mkdir()
+    for name in (".htaccess", ".git/HEAD"):
+        (lab.workspace.site / name).write_text("ours")
+    lab.publish()
+    assert [(lab.workspace.site / name).read_text() for name in (".htaccess", ".git/HEAD")] == ["ours"] * 2

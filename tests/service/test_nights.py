@@ -85,7 +85,7 @@ def test_nights_that_are_too_short_reach_every_system_in_turn(lab):
     assert nights == [["a"], ["a", "child"], ["b"], ["a"], ["a", "child"]]
 
 
-def test_a_spent_budget_skips_a_turn(workspace, lab, monkeypatch):
+def test_a_spent_budget_skips_a_turn_but_not_a_retry(workspace, lab, monkeypatch):
     monkeypatch.setenv("AIRFLOW_HOME", str(workspace.root / "airflow"))
     monkeypatch.setenv("TULKKI_WORKSPACE", str(workspace.root))
     from airflow.sdk.exceptions import AirflowSkipException
@@ -101,6 +101,8 @@ def test_a_spent_budget_skips_a_turn(workspace, lab, monkeypatch):
     with pytest.raises(AirflowSkipException, match="budget is spent"):
         tasks.train(**second)
     assert lab.trained == ["a"]
+    tasks.train(**second, attempt=2)
+    assert lab.trained == ["a", "b"]
 
 
 def test_a_worse_model_is_only_recorded_and_is_not_tried_again(lab):

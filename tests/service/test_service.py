@@ -67,7 +67,8 @@ def events(service, kind):
 
 def test_it_listens_on_loopback_alone_and_keeps_its_password_private(service, run_tulkki):
     family = psutil.Process(service.process.pid).children(recursive=True)
-    listening = {each.laddr for one in family for each in one.net_connections() if each.status == psutil.CONN_LISTEN}
+    pids = {each.pid for each in family}
+    listening = {each.laddr for each in psutil.net_connections() if each.pid in pids and each.status == "LISTEN"}
     assert listening == {("127.0.0.1", service.port)}
     for name in ("passwords.json", "airflow.cfg"):
         assert stat.S_IMODE((service.workspace.root / "airflow" / name).stat().st_mode) == 0o600

@@ -73,3 +73,11 @@ def test_the_tuned_float32_product_is_right_in_every_layout(shape):
     for left in lefts:
         for right in rights:
             np.testing.assert_allclose(left @ right, left.numpy() @ right.numpy(), atol=1e-4)
+
+
+def test_dropout_starts_at_nothing_and_reaches_its_rate():
+    dropout, rates = Dropout(0.2), []
+    for epochs in (0.5, 4, 8, 100):
+        dropout.ramp(epochs)
+        rates.append(dropout.p)
+    assert rates == [0, 0.1, 0.2, 0.2]

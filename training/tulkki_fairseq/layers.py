@@ -1,11 +1,12 @@
 """The small parts that every architecture shares."""
 
-from functools import cache
+from functools import lru_cache
 
 import torch
 from torch import Tensor, nn
 
 POOL = 1 << 22
+RAMP_EPOCHS, RAMP_STEPS = 8, 8
 
 
 def compute_dtype(x: Tensor) -> torch.dtype:
@@ -22,7 +23,7 @@ def shared_embedding(pieces: int, width: int) -> nn.Embedding:
     return embedding
 
 
-@cache
+@lru_cache(maxsize=2)
 def _masks(rate: float, dtype: torch.dtype) -> Tensor:
     kept = torch.rand(POOL, generator=torch.Generator().manual_seed(0)) >= rate
     return (kept / (1 - rate)).to(dtype)
@@ -30,6 +31,14 @@ def _masks(rate: float, dtype: torch.dtype) -> Tensor:
 
 class Dropout(nn.Dropout):
     """On a CPU, drawing a mask costs as much as a matrix product. A random slice of one long mask is free."""
+
+    def __init__(self, rate: float) -> None:
+        super().__init__(rate)
+        self.full = rate
+
+    def ramp(self, epochs: float) -> None:
+        """Nothing is learned by heart in the first epochs, where dropout would only slow a short run down."""
+        self.p = self.full * min(1, int(epochs / RAMP_EPOCHS * RAMP_STEPS) / RAMP_STEPS)
 
     def forward(self, x: Tensor) -> Tensor:
         if not (self.training and self.p and x.is_cpu and x.numel() < POOL // 2):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 CHECKS = 12  # of the dev set, over a whole budget
 LONGEST_GAP = 500  # updates between checks, unless an epoch is longer
-LEAST_GAP = 10  # times the dev set's tokens, so that checks take about 3% of a run at most
+LEAST_GAP = 20  # times the dev set's tokens, so that checks take about 2% of a run at most
 PATIENCE = 4  # checks
 WIND_DOWN = 1.15
 

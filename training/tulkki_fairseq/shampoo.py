@@ -13,7 +13,7 @@ from fairseq.optim import FairseqOptimizer, register_optimizer
 from omegaconf import II
 from torch import Tensor
 
-GRAM_EVERY, ROOT_EVERY = 2, 32  # steps
+EARLY, SETTLED = 32, 256  # steps
 
 
 @dataclass
@@ -60,11 +60,11 @@ class Shampoo(torch.optim.AdamW):
         if not state:
             state.update(step=torch.zeros(()), velocity=torch.zeros_like(p), gram=p.new_zeros(side, side))
         # Gradients turn quickly at first, and then slowly.
-        early = step <= ROOT_EVERY
-        if early or step % GRAM_EVERY == 0:
+        gram_every, root_every = (1, 32) if step <= EARLY else (2, 32) if step <= SETTLED else (8, 128)
+        if step % gram_every == 0:
             grad = p.grad.to(self.dtype)
             state["gram"].lerp_((grad @ grad.T if wide else grad.T @ grad).float(), 0.1)
-        if (early and step.bit_count() == 1) or step % ROOT_EVERY == 0:
+        if step.bit_count() == 1 or step % root_every == 0:
             state["root"] = inverse_root(state["gram"])
         ahead = p.grad.lerp_(state["velocity"].lerp_(p.grad, 1 - self.momentum), self.momentum).to(self.dtype)
         root = state["root"].to(self.dtype)

@@ -25,11 +25,12 @@ from tulkki.store import locked
 from tulkki_fairseq import hardware, weights
 from tulkki_fairseq.batches import Numbers, Pairs
 from tulkki_fairseq.convert import convert
+from tulkki_fairseq.layers import Dropout
 from tulkki_fairseq.progress import Progress
 from tulkki_fairseq.task import BatchTooLarge, configure
 from tulkki_fairseq.transformer import Transformer
 
-SAVE_EVERY_SECONDS = 30
+SAVE_EVERY_SECONDS = 60
 LEAST_TOKENS_A_GPU = 2048  # with fewer, exchanging gradients costs more than another GPU gains
 
 
@@ -63,9 +64,12 @@ class Training:
         progress, threads = self.progress, hardware.ThreadBudget()
         epoch = len(self.pairs.cut(np.arange(len(self.pairs.weights)), self.batch_tokens))
         batches = islice(self.pairs.stream(self.batch_tokens, self.seed, self.model.pads), progress.updates, None)
+        dropouts = [module for module in self.model.modules() if isinstance(module, Dropout)]
         started, saved = time.monotonic() - progress.seconds, progress.seconds
         while not progress.finished:
             threads.adjust()
+            for dropout in dropouts:
+                dropout.ramp(progress.updates / epoch)
             self.update(next(batches))
             progress.seconds = self.agreed(time.monotonic() - started)
             if progress.check_due(epoch, len(self.dev.target.ids)) and progress.checked(*self.validate()):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tulkki.cli.base import export, open_workspace
+from tulkki.cli.base import DirectionArgument, export, open_workspace
 from tulkki.errors import UserError
 from tulkki.progress import say
 
@@ -17,7 +17,6 @@ app = typer.Typer()
 judge = typer.Typer(no_args_is_help=True, help="Have a speaker compare two systems, blind.")
 app.add_typer(judge, name="judge")
 
-OneDirection = Annotated[str, typer.Argument(metavar="DIRECTION", help="Source, then target, such as en-fi.")]
 Directions = Annotated[list[str] | None, typer.Argument(metavar="[DIRECTION]...", help="By default, all.")]
 Test = Annotated[str | None, typer.Option(metavar="NAME", help="The test set, where there are several.")]
 Encoding = Annotated[str | None, typer.Option(help="The file's encoding, if it is not UTF-8.")]
@@ -58,7 +57,7 @@ def publish(context: typer.Context) -> None:
 @app.command()
 def submit(
     context: typer.Context,
-    direction: OneDirection,
+    direction: DirectionArgument,
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE...", help="One a system: plain text, or WMT's SGML or XML.")
     ],
@@ -69,15 +68,16 @@ def submit(
     """Score other systems' output."""
     from tulkki.corpus.build import build
     from tulkki.languages import Direction
-    from tulkki.leaderboard import scores, site, submissions, terminal
+    from tulkki.leaderboard import submissions, terminal
+    from tulkki.plan import jobs
 
     workspace, parsed = open_workspace(context), Direction.parse(direction)
     outputs = submissions.read_outputs(workspace, parsed, files, name, encoding)
     build(workspace, parsed.pair)
     submissions.submit(workspace, parsed, test, outputs)
-    scores.score_direction(workspace, parsed)
+    index = jobs.publish(workspace, parsed.pair)
     terminal.show(workspace, [parsed])
-    print(f"The site is at {site.publish(workspace)}")
+    print(f"The site is at {index}")
 
 
 @export.command("table")
@@ -118,7 +118,7 @@ def freeze(
 @judge.command("sheet")
 def judge_sheet(
     context: typer.Context,
-    direction: OneDirection,
+    direction: DirectionArgument,
     systems: Annotated[tuple[str, str], typer.Argument(metavar="SYSTEM SYSTEM")],
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Ends in .xlsx or .csv.")],
     test: Test = None,

@@ -6,12 +6,9 @@ from typing import Annotated
 
 import typer
 
-from tulkki.cli.base import export, open_workspace
+from tulkki.cli.base import DirectionArgument, SystemOption, export, open_workspace
 
 app = typer.Typer()
-
-DirectionArgument = Annotated[str, typer.Argument(metavar="DIRECTION", help="Source, then target, such as fi-en.")]
-SystemOption = Annotated[str | None, typer.Option(metavar="NAME", help="The default is the best system on dev.")]
 
 
 @app.command()
@@ -34,7 +31,7 @@ def train(
 ) -> None:
     """Build what is missing, train a system, score it and publish the leaderboard."""
     from tulkki.languages import Direction
-    from tulkki.leaderboard import site, terminal
+    from tulkki.leaderboard import terminal
     from tulkki.plan import jobs, requests
     from tulkki.plan.steps import When
 
@@ -42,8 +39,9 @@ def train(
     options = {"recipe": recipe, "parent": parent, "minutes": minutes, "updates": updates, "seed": seed}
     system = requests.register(workspace, Direction.parse(direction), name, only=only, freeze=freeze, **options)
     jobs.train(workspace, system, When.CHANGED)
-    site.publish(workspace)
+    index = jobs.publish(workspace, system.direction.pair)
     terminal.show(workspace, [system.direction])
+    print(f"The site is at {index}")
 
 
 @app.command()

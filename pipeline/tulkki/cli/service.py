@@ -5,12 +5,9 @@ from typing import Annotated
 
 import typer
 
-from tulkki.cli.base import open_workspace
+from tulkki.cli.base import DirectionArgument, SystemOption, open_workspace
 
 app = typer.Typer()
-
-DirectionArgument = Annotated[str, typer.Argument(metavar="DIRECTION", help="Source, then target, such as fi-en.")]
-SystemOption = Annotated[str | None, typer.Option(metavar="NAME", help="The default is the best system on dev.")]
 
 
 class Queue(StrEnum):
@@ -77,9 +74,8 @@ def pin(
     workspace = open_workspace(context)
     run = pins.pin(workspace, Direction.parse(direction), system, model)
     print(f"{run.direction}/{run.system} is pinned to {run.model}, trained on {run.time:%Y-%m-%d}.", flush=True)
-    if model:
-        ensure(workspace, Score(run.direction))
-        jobs.publish(workspace)
+    ensure(workspace, Score(run.direction))
+    jobs.publish(workspace, run.direction.pair)
 
 
 @app.command()

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -67,10 +67,14 @@ def add(
     entries = [{"opus": name, **settings} for name in opus] or [_entry(pair, files, test is not None, settings)]
     kind = Source if test is None else TestSet
     samples = [_sample(workspace, pair, check(kind, entry)) for entry in entries]
+    earlier = None if dev or test is not None else _earlier_edition(workspace, pair, check(kind, entries[0]))
     # The YAML is saved as the inner block ends, and a failure up to then takes the copies back.
     with ExitStack() as undo:
         with workspace.lock("data"), workspace.editing(pair) as document:
             entries = [_brought_in(workspace, entry, undo) for entry in entries]
+            if earlier and _identity(old := document["sources"][earlier[0]]) != _identity(entries[0]):
+                say(f"This is a newer {earlier[1].label}, so it takes the place of {', '.join(earlier[1].places)}.")
+                old.update(_styled({"path": entries[0]["path"]}))
             news = [_register(document, pair, entry, dev, test) for entry in entries]
         undo.pop_all()
     return [Added(check(kind, e), *sample, new) for e, sample, new in zip(entries, samples, news, strict=True)]
@@ -143,6 +147,17 @@ def _sample(workspace: Workspace, pair: Pair, source: Source) -> tuple[int, list
     if whole.is_empty():
         raise UserError(f"{source.label} has no row with text in both languages. Check the file, or give --columns.")
     return len(frame), [(first, second) for first, second in whole.head(3).iter_rows()]
+
+
+def _earlier_edition(workspace: Workspace, pair: Pair, new: Source) -> tuple[int, Source] | None:
+    """A listed source of the same name, most of whose sentences the new one has too: the file before it was edited."""
+    for number, old in enumerate(workspace.pair_file(pair).sources if pair in workspace.pairs() else []):
+        if old.path and new.path and old.label == new.label:
+            with suppress(UserError):
+                then, now = (sources.read(sources.fetch(workspace, pair, each), pair, each) for each in (old, new))
+                if all(then[side].is_in(now[side].implode()).sum() > 0.8 * len(then) for side in ("first", "second")):
+                    return number, old
+    return None
 
 
 def _brought_in(workspace: Workspace, entry: dict[str, Any], undo: ExitStack) -> dict[str, Any]:

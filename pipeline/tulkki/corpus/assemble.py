@@ -15,7 +15,7 @@ from tulkki.corpus.summary import Summary
 from tulkki.corpus.versions import VERSION, Corpus
 from tulkki.languages import Pair
 from tulkki.settings.files import PairFile
-from tulkki.store import Job, fingerprint
+from tulkki.store import Job, digest, fingerprint
 from tulkki.workspace import Workspace
 
 
@@ -34,7 +34,7 @@ def assemble(workspace: Workspace, pair: Pair, settings: PairFile, last: Corpus 
         cleaning,
         lambda job: fresh.append(clean_sources(job, workspace, pair, settings, rules, choice)),
     )
-    table = split.apply(fresh.pop() if fresh else pl.read_parquet(cleaned / "pairs.parquet"))
+    table = split.apply(fresh.pop() if fresh else pl.read_parquet(cleaned / "pairs.parquet", glob=False))
 
     held_out_inputs = versions.held_out_inputs(workspace, pair, settings)
     version = fingerprint([cleaning, held_out_inputs])[:10]
@@ -53,6 +53,7 @@ def assemble(workspace: Workspace, pair: Pair, settings: PairFile, last: Corpus 
     return Corpus(
         version=version,
         files=folder.name,
+        training=digest(folder / "train.parquet")[:16],
         train_pairs=table["reason"].null_count(),
         dev_pairs=split.dev.height,
         licences=sorted({source.licence for source in settings.sources if source.licence}),
@@ -78,7 +79,9 @@ def clean_sources(
         each for path in versions.corrections_files(workspace, pair) for each in corrections.read(path, pair, rules)
     ]
     tables, notes = [], []
-    for label, source in versions.labelled(settings).items():
+    # Of duplicates the first stays, so it should be the one that no limit can cut, and that weighs most.
+    ranked = sorted(versions.labelled(settings).items(), key=lambda each: (bool(each[1].max_pairs), -each[1].weight))
+    for label, source in ranked:
         paths = sources.fetch(workspace, pair, source)
         prepared = clean.prepare(sources.read(paths, pair, source), pair, rules, mends)
         tables.append(prepared.with_columns(source=pl.lit(label)))
@@ -109,7 +112,7 @@ def _change(table: pl.DataFrame, before: Path | None, why: list[str]) -> str:
     if not before.is_dir():
         return "the last version's files were missing"
     pairs = pl.col("first").hash(1) ^ pl.col("second").hash(2)
-    old = pl.scan_parquet(before / "train.parquet").select(pairs).collect().to_series()
+    old = pl.scan_parquet(before / "train.parquet", glob=False).select(pairs).collect().to_series()
     new = table.select(pairs.filter(pl.col("reason").is_null())).to_series()
     added, removed = (~new.is_in(old.implode())).sum(), (~old.is_in(new.implode())).sum()
     return f"{cause}; training pairs: {added:,} new, {removed:,} gone"

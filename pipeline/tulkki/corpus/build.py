@@ -48,8 +48,8 @@ def build(
 
 
 def _sharp_loss(workspace: Workspace, pair: Pair, last: Corpus, new: Corpus) -> str | None:
-    why = ", ".join(versions.differences(last.inputs, new.inputs))
-    if not why or not last.folder(workspace).is_dir():
+    why = ", ".join(versions.differences(last.inputs, new.inputs)) or "language model trained again"
+    if not last.folder(workspace).is_dir():
         return None
     before, after = (Summary.load(each.folder(workspace)).usable for each in (last, new))
     if before - after <= max(MAX_LOSS * before, HANDFUL):
@@ -64,7 +64,7 @@ def _sharp_loss(workspace: Workspace, pair: Pair, last: Corpus, new: Corpus) -> 
 
 def fetch(workspace: Workspace, pair: Pair, settings: PairFile, refresh: bool = False) -> list[str]:
     """Brings in all of a pair's text. Returns the refreshes that failed, where the last good copy still serves."""
-    given = [*settings.sources, *filter(None, [settings.dev]), *settings.tests.values()]
+    given = settings.all_sources
     if not given:
         raise UserError(f"{workspace.pairs()[pair]} lists no text. Add some with `tulkki add {pair} FILE`.")
     failures = []

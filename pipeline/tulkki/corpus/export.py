@@ -8,6 +8,7 @@ from typing import BinaryIO
 import polars as pl
 from lxml import etree
 
+from tulkki.corpus import sources
 from tulkki.corpus.spreadsheet import guarded
 from tulkki.corpus.versions import Corpus
 from tulkki.errors import UserError
@@ -30,18 +31,22 @@ def show(workspace: Workspace, corpus: Corpus, order: Direction, part: str, name
     if part == "rejected":
         columns = [guarded(column) for column in (*columns, pl.col("reason"), pl.col("origin"))]
     for file in files:
-        table = pl.scan_parquet(corpus.folder(workspace) / f"{file}.parquet").select(columns).collect()
+        table = pl.scan_parquet(corpus.folder(workspace) / f"{file}.parquet", glob=False).select(columns).collect()
         out.writelines(_lines(table))
 
 
 def export(workspace: Workspace, corpus: Corpus, order: Direction, target: Path) -> list[str]:
     """Writes each part as two aligned files, TSV and TMX, and returns their names. Private test sets stay behind."""
     folder = corpus.folder(workspace)
+    for name, given in workspace.pair_file(order.pair).tests.items():
+        if given.private and not (name in corpus.tests and corpus.tests[name].private):
+            raise UserError(f"This version was built before {name} became private. Run `tulkki build {order.pair}`.")
     parts = {"train": "train", "dev": "dev"}
     parts |= {f"test.{name}": f"tests/{name}" for name, test in corpus.tests.items() if not test.private}
+    _spare_sources(workspace, target.resolve(), list(parts))
     written = []
     for part, file in parts.items():
-        table = pl.read_parquet(folder / f"{file}.parquet").select(order.columns)
+        table = pl.read_parquet(folder / f"{file}.parquet", glob=False).select(order.columns)
         if table.is_empty():
             continue
         for suffix, columns in {"tsv": order.columns, **dict(zip(order, order.columns, strict=True))}.items():
@@ -53,6 +58,18 @@ def export(workspace: Workspace, corpus: Corpus, order: Direction, target: Path)
     with replacing(target / "report.html") as draft:
         draft.write_bytes((folder / "report.html").read_bytes())
     return written
+
+
+def _spare_sources(workspace: Workspace, target: Path, parts: list[str]) -> None:
+    """An export has the names that people give their own files, such as train.en."""
+    for pair in workspace.pairs():
+        try:
+            given = workspace.pair_file(pair).all_sources
+        except UserError:
+            continue
+        for path in (path.resolve() for source in given for path in sources.local(workspace, pair, source) or []):
+            if target.is_relative_to(path) or (path.parent == target and path.stem in parts):
+                raise UserError(f"Exporting there would change {path}, a source of {pair}. Name another folder.")
 
 
 def _lines(table: pl.DataFrame) -> Iterator[bytes]:

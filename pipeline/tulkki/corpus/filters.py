@@ -23,6 +23,7 @@ MAX_RATIO = 3
 RATIO_SLACK = 10
 
 _NUMBER = re.compile(r"\d+(?:[.,:'’/ \xa0\u202f\u2009-]\d+)*")
+_SCALE = re.compile(r"(?i)\b(?:thousand|[mb]illion|trillion|lakh|crore)|[万萬億亿만억]")
 _CLOSING = re.compile(r"</[A-Za-z][\w:-]*>")
 
 
@@ -94,20 +95,23 @@ def _numbers_differ(first: str, second: str) -> bool:
     found = _NUMBER.findall(first), _NUMBER.findall(second)
     if found[0] == found[1]:
         return False
-    ours, theirs = ([_readings(number) for number in side] for side in found)
+    scaled = bool(_SCALE.search(f"{first} {second}"))
+    ours, theirs = ([_readings(number, scaled) for number in side] for side in found)
     return all(
         any(readings.isdisjoint(set().union(*other)) for readings in side)
         for side, other in ((ours, theirs), (theirs, ours))
     )
 
 
-def _readings(number: str) -> set[str]:
+def _readings(number: str, scaled: bool) -> set[str]:
     """Separators differ between languages, so a number is known by all its digits, and by each of its groups."""
     groups = ["".join(str(unicodedata.decimal(digit)) for digit in group) for group in re.findall(r"\d+", number)]
     readings = {digits.lstrip("0") for digits in (*groups, "".join(groups))} - {""} or {"0"}
-    # 5 pm is 17.00, and 200,000 is 2 lakh.
+    # 5 pm is 17.00, and 200,000 is 2 lakh, as 2 million is 20.
     hours = {str(int(each) - 12) for each in readings if len(each) == 2 and "13" <= each <= "24"}
-    return readings | hours | {each.rstrip("0") for each in readings if each.endswith("000") and len(each) > 4}
+    return (
+        readings | hours | {each.rstrip("0") for each in readings if scaled or (each.endswith("000") and len(each) > 4)}
+    )
 
 
 def placeholders_differ(table: pl.DataFrame) -> pl.Series:

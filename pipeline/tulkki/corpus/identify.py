@@ -91,9 +91,9 @@ def _by_script(view: pl.DataFrame, language: str) -> Iterator[tuple[int, str]]:
     for row, sentence, other in unusual.select("row", "words", "other").iter_rows():
         own = _scripts(sentence)[main or ""]
         # Words that both sides have are names and terms, as long as something else was translated.
-        shared = set(other.split()) if own else set()
-        foreign = _scripts("".join(word for word in sentence.split() if word not in shared))
-        del foreign[main or ""]
+        # A change of script ends a word too, as in 我用facebook.
+        runs = "".join(" " if _script(each) == main else each for each in sentence).split()
+        foreign = _scripts("".join(run for run in runs if not (own and run in other)))
         if foreign.total() > max(2 * own, 3):
             yield row, foreign.most_common(1)[0][0]
 

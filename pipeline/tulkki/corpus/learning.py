@@ -81,7 +81,7 @@ def _sample(workspace: Workspace, pair: Pair, source: Source, key: str) -> pl.Da
         sample.filter(pl.col("first_words") != pl.col("second_words")).write_parquet(job.out / "sample.parquet")
 
     inputs = {"pair": pair, "source": key, "rules": [each.model_dump() for each in rules]}
-    return pl.read_parquet(workspace.cache.ensure("sample", VERSION, inputs, make) / "sample.parquet")
+    return pl.read_parquet(workspace.cache.ensure("sample", VERSION, inputs, make) / "sample.parquet", glob=False)
 
 
 def _pretrained(workspace: Workspace, named: str) -> Path:

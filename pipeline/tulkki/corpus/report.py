@@ -92,6 +92,9 @@ def _notes(split: Split, train_pairs: int) -> list[str]:
             shared = split.keys[name][0].head(each.height).is_in(split.keys["dev"][0].implode()).sum()
             if shared:
                 notes.append(f"{name} shares {shared:,} sentences with dev, which chooses models: scores will flatter.")
+    for name, each in split.sets.items():
+        if gaps := ((each["first"] == "") | (each["second"] == "")).sum():
+            notes.append(f"{name} has {gaps:,} rows with an empty side. They are kept, and lower every score.")
     if small := [name for name, each in split.sets.items() if each.height < FEW_SENTENCES]:
         notes.append(f"Under {FEW_SENTENCES} sentences, so scores will be rough: {', '.join(small)}.")
     if split.settings.sources and not train_pairs:
@@ -105,8 +108,7 @@ def _examples(split: Split, table: pl.DataFrame) -> dict[tuple[str, str], list[d
     """A few rejects for each source and reason; never one that would give away a private test sentence."""
     rejected = split.rejected(table)
     for name in split.private:
-        keys = pl.concat(split.keys[name]).implode()
-        rejected = rejected.filter(~pl.col("first_key").is_in(keys) & ~pl.col("second_key").is_in(keys))
+        rejected = rejected.filter(~split.shares_a_side(name))
     chosen = rejected.sort("first_key", "second_key").group_by("source", "reason").head(EXAMPLES)
     examples: dict[tuple[str, str], list[dict[str, Any]]] = {}
     for row in chosen.iter_rows(named=True):

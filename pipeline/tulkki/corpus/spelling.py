@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Self
 import regex
 from pydantic import AfterValidator, Field, model_validator
 
+from tulkki.languages import base_code
 from tulkki.settings.base import Settings, check, load
 
 if TYPE_CHECKING:
@@ -59,8 +60,8 @@ class Rules(Settings, frozen=True):
 
 
 def files(workspace: "Workspace", language: str) -> list[Path]:
-    places = (SHIPPED, workspace.root / "spelling")
-    return [path for place in places if (path := place / f"{language}.yaml").is_file()]
+    found = [path for place in (SHIPPED, workspace.root / "spelling") for path in sorted(place.glob("*.y*ml"))]
+    return [path for path in found if base_code(path.stem) == language]
 
 
 def rules(workspace: "Workspace", language: str) -> Rules:

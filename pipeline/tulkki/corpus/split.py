@@ -54,7 +54,13 @@ class Split:
         if path.is_file():
             name = "dev" if split == "dev" else f"test {CARVED}"
             # Where the user's own set has taken its place, a carved set still stays out of training.
-            self._hold(path.name if name in self.sets else name, heldout.read_carved(path))
+            name = path.name if name in self.sets else name
+            self._hold(name, heldout.read_carved(path))
+            if self.private:
+                # A carved set is published, and may be older than a private set that shares its sentences.
+                keys = pl.DataFrame(dict(zip(("first_key", "second_key"), self.keys[name], strict=True)))
+                secret = keys.select(pl.any_horizontal(map(self.shares_a_side, self.private))).to_series()
+                self._hold(name, self.sets[name].filter(~secret))
 
     @property
     def dev(self) -> pl.DataFrame:
@@ -65,11 +71,22 @@ class Split:
         return {name.removeprefix("test "): table for name, table in self.sets.items() if name.startswith("test ")}
 
     def shares_a_side(self, name: str) -> pl.Expr:
-        first, second = self.keys[name]
-        return pl.col("first_key").is_in(first.implode()) | pl.col("second_key").is_in(second.implode())
+        """Either way round, since a source or the set may have its columns swapped."""
+        keys = pl.concat(self.keys[name]).implode()
+        return pl.col("first_key").is_in(keys) | pl.col("second_key").is_in(keys)
+
+    def _refuse_swapped(self, table: pl.DataFrame) -> None:
+        for name, (first, second) in self.keys.items():
+            straight, crossed = (int(table["first_key"].is_in(keys.implode()).sum()) for keys in (first, second))
+            if crossed > max(2 * straight, len(second) / 2, 5):
+                raise UserError(
+                    f"The {name} set of {self.pair} has its languages the other way round from the sources. "
+                    f"Mend `columns`; or if the set was carved, delete corpora/{self.pair}.dev.tsv and .test.tsv."
+                )
 
     def apply(self, table: pl.DataFrame) -> pl.DataFrame:
         """Carves the sets that are missing, and rejects the pairs that are held out or over their source's limit."""
+        self._refuse_swapped(table)
         table = self._without_held_out(table)
         missing = [split for split, present in (("dev", "dev" in self.sets), ("test", self.tests)) if not present]
         if missing:

@@ -1,5 +1,6 @@
 """What the record says of a corpus: its versions, what each was made from, and whether the last is out of date."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -33,6 +34,7 @@ class Corpus(Event, frozen=True):
     kind: ClassVar[str] = "corpus"
     version: str
     files: str  # the folder's name among the workspace's kept files
+    training: str  # a digest of the training pairs
     train_pairs: int
     dev_pairs: int
     licences: list[str]
@@ -106,8 +108,14 @@ def carved_file(workspace: Workspace, pair: Pair, split: str) -> Path:
 
 
 def corrections_files(workspace: Workspace, pair: Pair) -> list[Path]:
-    names = [f"{a}-{b}.corrections.{suffix}" for a, b in (pair, pair[::-1]) for suffix in TABLES]
-    return [workspace.corpora / name for name in names if (workspace.corpora / name).is_file()]
+    """Named for the pair in any spelling, as its YAML may be."""
+    found = []
+    for path in sorted(workspace.corpora.glob("[!.]*.*.*")):
+        name, kind, suffix = path.name.rsplit(".", 2)
+        with suppress(UserError):
+            if kind.lower() == "corrections" and suffix.lower() in TABLES and Pair.parse(name) == pair:
+                found.append(path)
+    return found
 
 
 def source_fingerprint(workspace: Workspace, pair: Pair, source: Source) -> str:

@@ -103,8 +103,8 @@ class Entry:
     def bleu_ci(self) -> tuple[float, float]:
         return bootstrap.interval(self.samples["bleu"], ceiling=100)
 
-    def p_value(self, other: "Entry", metric: str = "bleu") -> float:
-        return bootstrap.p_value(self.mean[metric] - other.mean[metric], self.samples[metric], other.samples[metric])
+    def p_value(self, other: "Entry") -> float:
+        return bootstrap.p_value(self.mean["bleu"] - other.mean["bleu"], self.samples["bleu"], other.samples["bleu"])
 
     def gain(self, other: "Entry") -> Gain:
         return Gain(other.name, self.mean["bleu"] - other.mean["bleu"], self.p_value(other))
@@ -169,10 +169,8 @@ def _standings(workspace: Workspace, pair: Pair) -> list[Standings]:
     judgements = record.read(Judgement) if sheets else []
     now = corpora[-1]
     public = _public_tests(workspace, pair, now)
-    # A new test set makes a new version of the corpus, but leaves no model stale unless it takes training pairs away.
-    fresh = {
-        each.version for each in corpora if (each.text_inputs, each.train_pairs) == (now.text_inputs, now.train_pairs)
-    }
+    # A new test set or licence makes a new version of the corpus, but leaves its training pairs as they were.
+    fresh = {each.version for each in corpora if each.training == now.training}
     found = []
     for direction in {score.direction for score in every_score}:
         scores = [score for score in every_score if score.direction == direction]
@@ -225,7 +223,7 @@ def _entries(rows: list[Row]) -> list[Entry]:
         if run := row.run:
             settings = {name: value for name, value in run.settings.items() if name != "seed"}
             text = run.corpus if row.stale else "current"
-            shared = json.dumps([run.recipe, run.parent, run.parent_model, text, settings], sort_keys=True)
+            shared = json.dumps([run.recipe, run.parent, run.parent_model, run.only, text, settings], sort_keys=True)
             # A second run of the same seed says nothing of the spread, so it stands alone.
             key = key if run.seed in groups.get(shared, {}) else shared
         groups.setdefault(key, {})[row.score.seed] = row
@@ -246,7 +244,8 @@ def _ranked(entries: list[Entry]) -> list[Entry]:
             entry.over_baseline = entry.gain(baseline)
         if (run := entry.run) and run.parent:
             # The strongest fair rival, so that a weak one does not flatter transfer.
-            rivals = (each for each in clean if each.run and not each.run.parent and each.run.recipe == run.recipe)
+            alone = (each for each in clean if each.run and not (each.run.parent or each.run.only))
+            rivals = (each for each in alone if each.run and each.run.recipe == run.recipe)
             if rival := next(rivals, None):
                 entry.over_no_parent = entry.gain(rival)
     return entries

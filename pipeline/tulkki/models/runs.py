@@ -23,6 +23,7 @@ class Run(Event, frozen=True):
     settings: dict[str, Any]  # all that the recipe came to for this corpus
     parent: str | None  # such as en-bn/transformer
     parent_model: str | None
+    only: tuple[str, ...] = ()  # its sources, if not all
     seed: int
     command: str  # repeats this run
     request: str  # a fingerprint of what the user asked for, to tell when that changes

@@ -86,6 +86,7 @@ def train(workspace: Workspace, system: System, corpus: Corpus, parent: Path | N
         settings=settings,
         parent=system.parent,
         parent_model=parent and parent.name,
+        only=system.only,
         seed=system.seed,
         command=_command(system),
         request=request(system),

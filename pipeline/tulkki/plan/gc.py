@@ -99,8 +99,7 @@ def _old_downloads(workspace: Workspace) -> Iterator[Path]:
     )
     try:
         for pair in workspace.pairs():
-            file = workspace.pair_file(pair)
-            for source in (*file.sources, *filter(None, [file.dev]), *file.tests.values()):
+            for source in workspace.pair_file(pair).all_sources:
                 named.update(path.parent for path in sources.local(workspace, pair, source) or [])
     except UserError as error:
         say(f"Downloads are left alone, since a file that may name them cannot be read. {error}")

@@ -50,15 +50,15 @@ def retrain(workspace: Workspace, system: System) -> None:
             train(workspace, step.system, When.DUE)
 
 
-def publish(workspace: Workspace) -> Path:
-    """Scores each direction that is on the board on any new test set, and replaces the site."""
+def publish(workspace: Workspace, pair: Pair | None = None) -> Path:
+    """Scores what has no score, in one pair's directions or in all, and replaces the site."""
     from tulkki.leaderboard import scores, site
 
-    failures: list[str] = []
     failures = []
     for direction in scores.entered(workspace):
         try:
-            scores.score_direction(workspace, direction)
+            if pair in (None, direction.pair):
+                scores.score_direction(workspace, direction)
         except UserError as error:
             failures.append(str(error))
     index = site.publish(workspace)

@@ -29,15 +29,14 @@ def listing(workspace: Workspace, direction: Direction) -> Iterator[str]:
 
 def pin(workspace: Workspace, direction: Direction, name: str | None, model: str | None) -> Run:
     """Holds a system at the named model, or else at the one in use."""
-    name = chosen(workspace, direction, name).system
+    today = chosen(workspace, direction, name)
+    name, model = today.system, model or today.model
     # Under the system's lock, so that neither a promotion nor `gc` comes in between.
     with workspace.lock(f"train-{direction}/{name}", f"Waiting for the training of {direction}/{name} to end."):
         used = in_use(workspace, direction)[name]
-        run = models(workspace, direction, name).get(model or used.model)
+        run = models(workspace, direction, name).get(model)
         if run is None or not run.folder(workspace).is_dir():
-            raise UserError(
-                f"{direction}/{name} has no files of {model or used.model}. See `tulkki models {direction}`."
-            )
+            raise UserError(f"{direction}/{name} has no files of {model}. See `tulkki models {direction}`.")
         record = workspace.record(direction.pair)
         record.append(Pin(direction=direction, system=name, pinned=True))
         if run.model != used.model:

@@ -11,6 +11,7 @@ from typing import Any
 from tulkki.errors import UserError
 from tulkki.progress import say
 from tulkki.service.environment import EMBEDDED, environment, home
+from tulkki.service.processes import python
 from tulkki.workspace import Workspace
 
 
@@ -23,7 +24,7 @@ def run_dags(workspace: Workspace, runs: dict[str, dict[str, Any]]) -> None:
         "AIRFLOW__CORE__DEFAULT_TASK_RETRIES": "0",
     }
     log = home(workspace) / "embedded.log"
-    command = [sys.executable, "-P", "-m", "tulkki.service.embedded", json.dumps(runs)]
+    command = python("tulkki.service.embedded", json.dumps(runs))
     with (
         log.open("w") as file,
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=file, env=variables) as airflow,

@@ -82,7 +82,8 @@ def _create(workspace: Workspace) -> None:
     config = Path(__file__).with_name("airflow.cfg").read_text().format(**keys, jwt_secret=secrets.token_hex(64))
     passwords = json.dumps({USER: secrets.token_hex(12)}) + "\n"
     with locked(folder / ".create.lock"):
-        for path, text in {folder / "airflow.cfg": config, passwords_file(workspace): passwords}.items():
+        files = {folder / ".gitignore": "*\n", folder / "airflow.cfg": config, passwords_file(workspace): passwords}
+        for path, text in files.items():
             if not path.exists():
                 with replacing(path) as draft:
                     draft.touch(mode=0o600)

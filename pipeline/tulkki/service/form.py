@@ -2,6 +2,7 @@
 
 from contextlib import chdir
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field
 
@@ -27,6 +28,8 @@ class Form(Settings, frozen=True):
     sources: list[str] = Field(default_factory=list)
     opus: list[str] = Field(default_factory=list)
     licence: str | None = None
+    columns: str | None = None
+    encoding: str | None = None
     recipe: str | None = None
     parent: str | None = None
     name: str | None = None
@@ -78,8 +81,10 @@ def submit(workspace: Workspace, form: Form) -> System:
         workspace.pair_file(pair)
     sources = [[_place(workspace, each.strip()) for each in line.split(ALIGNED)] for line in form.sources]
     names = _opus(direction.pair, form.opus)
-    for files, opus in [*((files, []) for files in sources), *([([], names)] if names else [])]:
-        for added in adding.add(workspace, direction.pair, files, opus=opus, licence=form.licence):
+    layout = {"columns": form.columns and adding.parse_columns(form.columns, direction), "encoding": form.encoding}
+    wanted: list[tuple[list[str], dict[str, Any]]] = [(files, layout) for files in sources]
+    for files, how in wanted + ([([], {"opus": names})] if names else []):
+        for added in adding.add(workspace, direction.pair, files, licence=form.licence, **how):
             say(f"{added.source.label}: {added.pairs:,} pairs.")
     # A parent's folder is looked for in the working folder first.
     with chdir(workspace.root):

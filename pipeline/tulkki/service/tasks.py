@@ -15,7 +15,7 @@ from tulkki.errors import UserError
 from tulkki.languages import Pair
 from tulkki.models.recipes import files
 from tulkki.plan import jobs, retraining
-from tulkki.plan.steps import Systems, When
+from tulkki.plan.steps import Systems, When, plan
 from tulkki.progress import say
 from tulkki.service import failures, form
 from tulkki.service.environment import EMBEDDED, workspace
@@ -75,14 +75,17 @@ def choose(params: dict[str, object]) -> list[dict[str, Any]]:
         return [{"system": system.id, "until": until} for system in retraining.waiting(here)]
 
 
-def train(system: str, until: float | None) -> None:
-    if until and time.time() > until:
+def train(system: str, until: float | None, attempt: int = 1) -> None:
+    if until and time.time() > until and attempt == 1:
         raise AirflowSkipException(f"The night's budget is spent, so {system} waits for the next night.")
+    with _job() as here:
+        systems = Systems(here)
+        found = systems.all.get(system)
+        if found is None:
+            raise UserError(f"No YAML file that can be read lists {system} any more. See `tulkki status`.")
+        plan(systems, systems.train(found, When.DUE))
     # A trainer that was killed, or that filled the disk, resumes from its checkpoint.
     with _job(retry=True) as here:
-        found = Systems(here).all.get(system)
-        if found is None:
-            raise AirflowFailException(f"No YAML file that can be read lists {system} any more. See `tulkki status`.")
         if until:
             jobs.retrain(here, found)
         else:

@@ -34,14 +34,7 @@ Running = dict[Path, "subprocess.Popen[bytes]"]  # by their logs
 def up(workspace: Workspace, host: str, port: int) -> None:
     """Runs until it is told to stop, or until a component ends."""
     address = f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port}"
-    variables = _variables(workspace) | {
-        "AIRFLOW__API__HOST": host,
-        "AIRFLOW__API__PORT": str(port),
-        "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{address}/execution/",
-    }
-    # Tasks report to the API server over HTTP, which must not go the way of downloads.
-    direct = [variables.get("no_proxy") or variables.get("NO_PROXY"), urlsplit(address).hostname]
-    variables["no_proxy"] = ",".join(filter(None, direct))
+    variables = _reporting_to(address, workspace) | {"AIRFLOW__API__HOST": host, "AIRFLOW__API__PORT": str(port)}
     folder = home(workspace)
     with if_free(folder / ".up.lock") as free:
         if not free:
@@ -72,7 +65,7 @@ def worker(workspace: Workspace, queue: str, service: str, jobs: int) -> None:
     """Takes a queue's tasks from the service at that address, until it is told to stop."""
     if not in_cluster():
         raise UserError(f"A worker needs {' and '.join(CLUSTER)}. On one machine, `tulkki up` alone does the work.")
-    variables = _variables(workspace) | {"AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{service.rstrip('/')}/execution/"}
+    variables = _reporting_to(service.rstrip("/"), workspace)
     name = f"{queue}-{os.getpid()}@{socket.gethostname()}"
     log = home(workspace) / f"worker-{name}.log"
     options = ["--queues", queue, "--concurrency", str(jobs), "--celery-hostname", name, "--skip-serve-logs"]
@@ -86,6 +79,16 @@ def worker(workspace: Workspace, queue: str, service: str, jobs: int) -> None:
 def airflow(workspace: Workspace, arguments: list[str]) -> NoReturn:
     command = processes.python("airflow", *arguments)
     os.execve(command[0], command, _variables(workspace))
+
+
+def _reporting_to(address: str, workspace: Workspace) -> dict[str, str]:
+    """Tasks report to the API server over HTTP, which must not go through the proxy for downloads."""
+    variables = _variables(workspace)
+    direct = [variables.get("no_proxy") or variables.get("NO_PROXY"), urlsplit(address).hostname]
+    return variables | {
+        "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{address}/execution/",
+        "no_proxy": ",".join(filter(None, direct)),
+    }
 
 
 def _variables(workspace: Workspace) -> dict[str, str]:
@@ -124,9 +127,7 @@ def _check_port(host: str, port: int) -> None:
     try:
         socket.create_server((host, port)).close()
     except OSError as error:
-        raise UserError(
-            f"Cannot listen on {host}:{port}: {os.strerror(error.errno or 0)}. Try another --port."
-        ) from error
+        raise UserError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port or --host.") from error
 
 
 def _last_line(log: Path) -> str:

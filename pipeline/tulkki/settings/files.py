@@ -18,6 +18,10 @@ class PairFile(Settings, frozen=True):
     tests: dict[Name, TestSet] = Field(default_factory=dict)
     systems: list[System] = Field(default_factory=list)
 
+    @property
+    def all_sources(self) -> list[Source]:
+        return [*self.sources, *filter(None, [self.dev]), *self.tests.values()]
+
 
 def _cron(given: str) -> str:
     from croniter import croniter

@@ -80,7 +80,7 @@ def _read_all(name: str, files: list[File], request: Request) -> pl.DataFrame:
             frames.append(formats.read(file, request))
         except NotForThisPair as error:
             reasons.append(error)
-            if formats.kind(file) in ("table", "spreadsheet"):
+            if formats.kind(file) in ("table", "spreadsheet", "json", "parquet"):
                 unread.append(file)
         except UserError as error:
             hint = f" To leave it out of {name}, name the other files with `members`." if len(files) > 1 else ""
@@ -92,6 +92,9 @@ def _read_all(name: str, files: list[File], request: Request) -> pl.DataFrame:
         raise NotForThisPair(f"{name} has no file of {pair} text that Tulkki knows.{held} Name files with `members`.")
     # A file in the rarer language that was left out is likely a loss that the user wants to hear of.
     lost = [f for f in unread if f.suffix in formats.SUFFIXES or aligned.language_in_name(f, pair) == pair.second]
+    # So is text of no named language, unless the files are a program's.
+    if not any(file.suffix in (".po", ".mo") for file in files):
+        lost += [f for f in unread if f not in lost and f.suffix in ("", ".txt", ".src", ".tgt", ".trg")]
     if lost:
         say(f"{name}: passed over {_some(lost)}, for want of a second language.")
     return pl.concat(frames, how="diagonal").with_columns(pl.col("^more_.*$").fill_null([]))

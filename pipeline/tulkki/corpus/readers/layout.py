@@ -88,7 +88,7 @@ def chosen(name: str, request: Request, headings: list[str], width: int) -> tupl
             indices.append(column - 1)
         else:
             known = f": {', '.join(headings)}" if headings else ", counted from 1"
-            raise UserError(f"{name} has no column {column!r}. It has {width}{known}.")
+            raise NotForThisPair(f"{name} has no column {column!r}. It has {width}{known}.")
     if indices[0] == indices[1]:
         raise UserError(f"{name}: `columns` gives one column to both languages. {_advice(request.pair)}")
     return indices[0], indices[1]

@@ -1,6 +1,7 @@
 """Which language a file name or a column heading names."""
 
 import re
+from contextlib import suppress
 from functools import cache
 
 import langcodes
@@ -26,7 +27,18 @@ def _names(pair: Pair) -> dict[str, str]:
 
 def _named(word: str, pair: Pair) -> str | None:
     code = base_code(word)
-    return code if code in pair else _names(pair).get(word.casefold())
+    if code not in pair:
+        code = _names(pair).get(word.casefold()) or _by_other_name(word)
+    return code if code in pair else None
+
+
+def _by_other_name(word: str) -> str | None:
+    """Bengali, where the usual name is Bangla. `find` also takes any word that only begins with a name."""
+    found: list[str | None] = []
+    for attempt in (word, word[:-1]) if word.isalpha() and len(word) > 4 else ():
+        with suppress(LookupError):
+            found.append(base_code(str(langcodes.find(attempt, "en"))))
+    return found[0] if found and found[0] not in found[1:] else None
 
 
 def in_file_name(name: str, pair: Pair) -> tuple[str, str] | None:
@@ -47,7 +59,9 @@ def other_pair_in_file_name(name: str, pair: Pair) -> bool:
     """True for en-es.train.tsv, unless Spanish is wanted."""
     found = re.findall(r"(?<![A-Za-z])([a-z]{2})[-_]([a-z]{2})(?![A-Za-z])", name)
     named = [codes for codes in ({base_code(a), base_code(b)} for a, b in found) if len(codes - {None}) == 2]
-    return any(codes & set(pair) for codes in named) and set(pair) not in named
+    # en_to_fi.tsv is not about Tongan.
+    both = set(pair) <= set(re.findall("[a-z]+", name.rpartition("/")[2]))
+    return any(codes & set(pair) for codes in named) and set(pair) not in named and not both
 
 
 def _heading_words(heading: str) -> list[str]:
