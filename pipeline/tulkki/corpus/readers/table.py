@@ -59,7 +59,8 @@ def _sheets(file: File) -> list[Table]:
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         cells = {name: sheet.to_python(skip_empty_area=False) for name, sheet in sheets.items() if sheet.height}
     except CalamineError as error:
-        raise UserError(f"{file.name} cannot be opened as a spreadsheet ({error}). Save it again as xlsx.") from error
+        mend = "Save it again as xlsx, with no stray cell far from the table."
+        raise UserError(f"{file.name} cannot be opened as a spreadsheet ({error}). {mend}") from error
     return [
         Table.of(f"{file.name}[{name}]" if len(cells) > 1 else file.name, (map(cell_text, row) for row in grid))
         for name, grid in cells.items()
