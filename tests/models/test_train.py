@@ -75,3 +75,10 @@ def test_a_corpus_that_is_too_small_is_refused_and_no_system_is_listed(workspace
     add_toy(workspace, count=12)
     assert "Training needs 20" in tulkki("train", "en-qaa", fails=True).stderr
     assert not workspace.pair_file(Pair("en", "qaa")).systems
+
+
+def test_a_direction_against_the_pairs_order_translates_that_way(workspace, tulkki, add_toy):
+    pairs = add_toy(workspace, count=1000)
+    tulkki("train", "qaa-en", "--updates", 350)
+    outputs = tulkki("translate", "qaa-en", stdin="".join(f"{made_up}\n" for _, made_up in pairs)).stdout.splitlines()
+    assert sum(output == english for output, (english, _) in zip(outputs, pairs, strict=True)) > len(pairs) / 2

@@ -53,7 +53,7 @@ def training_text(
 ) -> Text:
     """The corpus or `only` some sources, less the held-out sentences of the descendants' pairs to `protect`."""
     folder, names = corpus.folder(workspace), dict(zip(direction.columns, direction, strict=True))
-    train = training_rows(folder, only).rename(names)
+    train = training_rows(folder, only).rename(names).select(*direction, "weight")
     dev = pl.read_parquet(folder / "dev.parquet", columns=list(names), glob=False).rename(names).head(MOST_DEV_PAIRS)
     dev = pl.DataFrame(
         {code: normalise(dev[code].to_list(), spelling.rules(workspace, code)) for code in direction}
@@ -87,8 +87,8 @@ def write(folder: Path, text: Text, size: int, parent: Path | None) -> None:
         joint = learn([*sides[0], *sides[1]], size)
         vocabulary = Vocabulary(joint, joint)
     vocabulary.save(folder)
-    _binarise(folder, "dev", text.dev, vocabulary)
-    source, target = _binarise(folder, "train", text.train, vocabulary)
+    _binarise(folder, "dev", text.dev, text.direction, vocabulary)
+    source, target = _binarise(folder, "train", text.train, text.direction, vocabulary)
     # Past the lengths that it was trained on, a model leaves words out.
     lengths = {
         "sentences": int(np.quantile([len(sentences(each)) for each in sides[0][:: len(sides[0]) // 5000 + 1]], 0.97)),
@@ -104,10 +104,12 @@ def write(folder: Path, text: Text, size: int, parent: Path | None) -> None:
     pl.concat(seen).unique().sort("language", "key").write_parquet(folder / "seen.parquet")
 
 
-def _binarise(folder: Path, split: str, pairs: pl.DataFrame, vocabulary: Vocabulary) -> tuple[Sentences, Sentences]:
+def _binarise(
+    folder: Path, split: str, pairs: pl.DataFrame, direction: Direction, vocabulary: Vocabulary
+) -> tuple[Sentences, Sentences]:
     index = {piece: number for number, piece in enumerate(vocabulary.pieces)}
-    source = _encode(pairs.to_series(0), vocabulary.source, index)
-    target = _encode(pairs.to_series(1), vocabulary.target, index)
+    source = _encode(pairs[direction.source], vocabulary.source, index)
+    target = _encode(pairs[direction.target], vocabulary.target, index)
     rows = np.flatnonzero(np.maximum(source.lengths, target.lengths) <= LONGEST)
     if not len(rows):
         raise UserError(f"Every {split} pair is longer than {LONGEST} pieces. Split the text into sentences.")

@@ -69,7 +69,7 @@ def train(workspace: Workspace, system: System, corpus: Corpus, parent: Path | N
         orders.write_text(json.dumps(places | budget | more, default=str))
         with fairseq.running("train", orders, job) as trainer:
             _follow(trainer.stdout or [], system)
-        samples = islice((line for line in text.dev.to_series(0) if 20 <= len(line) <= 70), 3)
+        samples = islice((line for line in text.dev[system.direction.source] if 20 <= len(line) <= 70), 3)
         (job.out / "attention.json").write_text(json.dumps(attention_maps(job.out, list(samples))))
 
     key = _unspent(workspace, system, origin | {"settings": settings, "seed": system.seed})
