@@ -56,9 +56,10 @@ def register(workspace: Workspace, direction: Direction, name: str | None, **opt
     system = system.model_copy(update={"name": name or default_name, "parent": parent})
     old = systems.all.get(system.id)
     # The best system of a direction is chosen once: the same command again keeps that choice.
-    if old and old.recipe == system.recipe and old.parent in systems.all and parent and not folder and "/" not in asked:
-        same_direction = systems.all[old.parent].direction == found.direction
-        system, new = (system.model_copy(update={"parent": old.parent}), []) if same_direction else (system, new)
+    if old and old.recipe == system.recipe and parent and not folder and "/" not in asked:
+        earlier = systems.all.get(old.parent or "")
+        if earlier and earlier.direction == found.direction:
+            system, new = system.model_copy(update={"parent": earlier.id}), []
 
     systems.all.update({each.id: each for each in (*new, system)})
     plan(systems, systems.train(system, When.CHANGED))

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Self
 from urllib.parse import unquote, urlsplit
 
 import webencodings
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from tulkki.settings.base import Settings
+from tulkki.settings.base import OneOrMany, Settings
 
 # The language of each column or file in turn, or each language's column by number or heading.
 Columns = list[str] | dict[str, int | str]
@@ -22,10 +22,6 @@ def file_name(place: str) -> str:
     """The last part of a path or a URL, without the query, which can hold a token."""
     name = PurePosixPath(unquote(urlsplit(place).path) if is_url(place) else place).name
     return name if name.strip(".") else "source"
-
-
-def _listed(given: object) -> object:
-    return [given] if isinstance(given, str) else given
 
 
 def _encoding(label: str) -> str:
@@ -46,7 +42,7 @@ def _matching(pattern: str, advice: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-Names = Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
+Names = Annotated[list[str], OneOrMany, Field(min_length=1)]
 
 
 class Source(Settings, frozen=True):

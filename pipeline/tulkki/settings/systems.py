@@ -3,11 +3,11 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, PlainSerializer, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
 from tulkki.errors import UserError
 from tulkki.languages import Direction
-from tulkki.settings.base import Name, Settings
+from tulkki.settings.base import Name, OneOrMany, Settings
 
 DEFAULT_RECIPE = "transformer"
 BASELINE = "copy"
@@ -44,16 +44,11 @@ class System(Settings, frozen=True):
     direction: DirectionField
     recipe: str = DEFAULT_RECIPE
     parent: Annotated[str, BeforeValidator(_parent)] | None = None
-    only: tuple[str, ...] = ()  # the sources that it trains on, if not all
-    freeze: tuple[Literal["encoder", "decoder"], ...] = ()
+    only: Annotated[tuple[str, ...], OneOrMany] = ()  # the sources that it trains on, if not all
+    freeze: Annotated[tuple[Literal["encoder", "decoder"], ...], OneOrMany] = ()
     minutes: float | None = Field(None, gt=0, allow_inf_nan=False)
     updates: int | None = Field(None, gt=0)
     seed: int = Field(1, ge=0, lt=2**31)
-
-    @field_validator("only", "freeze", mode="before")
-    @classmethod
-    def _listed(cls, given: object) -> object:
-        return [given] if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
