@@ -6,14 +6,14 @@ from hypothesis import strategies as st
 from torch.nn import functional
 
 from tulkki_fairseq import hardware
-from tulkki_fairseq.batches import EOS, PAD, Pairs, Side
+from tulkki_fairseq.batches import Pairs, Side
 from tulkki_fairseq.layers import Dropout
-from tulkki_fairseq.packing import pack
+from tulkki_fairseq.packing import CPU_STEPS, EOS, GPU_STEPS, Layout, pack
 
 
 def loss_and_gradients(run, batches):
     run.model.zero_grad()
-    losses = [run.trainer.criterion(run.model, run.pairs.sample(rows))[0] for rows in batches]
+    losses = [run.trainer.criterion(run.model, run.sample(run.pairs, rows))[0] for rows in batches]
     sum(losses).backward()
     return sum(losses).item(), {name: each.grad.clone() for name, each in run.model.named_parameters()}
 
@@ -26,26 +26,38 @@ def test_a_batch_gives_the_loss_and_gradients_of_its_sentences_one_by_one(job, t
     torch.testing.assert_close(together[1], alone[1], rtol=1e-3, atol=1e-3)
 
 
-def test_the_fused_loss_is_label_smoothed_cross_entropy(job, training):
-    run, rows = training(job(dropout=0, cpu=True)), np.arange(150)
-    fused, gradients = loss_and_gradients(run, [rows])
-    run.model.zero_grad()
-    sample = run.pairs.sample(rows)
-    logits = run.model(**sample["net_input"]) @ run.model.embedding.weight.T
-    target = sample["target"][sample["target"] != PAD]
-    plain = functional.cross_entropy(logits, target, label_smoothing=0.1, reduction="sum")
-    plain.backward()
-    assert fused == pytest.approx(plain.item(), rel=1e-5)
-    torch.testing.assert_close(gradients, {n: p.grad for n, p in run.model.named_parameters()}, rtol=1e-3, atol=1e-2)
+@pytest.mark.parametrize("arch", ["packed_transformer", "attention_rnn"])
+def test_the_padding_that_a_gpu_gets_changes_nothing(job, training, arch):
+    run, rows = training(job(arch, dropout=0, cpu=True)), np.arange(24)
+    tight, run.steps = loss_and_gradients(run, [rows]), GPU_STEPS
+    torch.testing.assert_close(loss_and_gradients(run, [rows]), tight, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_the_fused_loss_is_label_smoothed_cross_entropy_with_r_drop(job, training, copies):
+    run = training(job(dropout=0.3, r_drop=2, cpu=True))
+    sample, parameters = run.sample(run.pairs, np.arange(150), copies), list(run.model.parameters())
+    torch.manual_seed(0)
+    fused, _ = run.trainer.criterion(run.model, sample)
+    torch.manual_seed(0)
+    target, places = sample["target"][: sample["ntokens"]].repeat(copies), sample["places"][:, : sample["ntokens"]]
+    logits = run.model(**sample["net_input"])[places] @ run.model.embedding.weight.T
+    plain = functional.cross_entropy(logits.flatten(0, 1), target, label_smoothing=0.1, reduction="sum")
+    plain += 2 * functional.kl_div(logits.log_softmax(-1), logits.flip(0).softmax(-1).detach(), reduction="sum")
+    surprise = functional.cross_entropy(logits.flatten(0, 1), target, reduction="sum")
+    assert fused.item() == pytest.approx(surprise.item() / copies, rel=1e-5)
+    gradients = (torch.autograd.grad(loss, parameters) for loss in (fused, plain / copies))
+    torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-2)
 
 
 @given(st.lists(st.tuples(st.integers(1, 70), st.integers(1, 70)), min_size=1, max_size=40))
 def test_packing_keeps_every_token_and_no_sentence_sees_another(lengths):
     sides = [Side(np.arange(4, 4 + sum(each)), np.array(each)) for each in zip(*lengths, strict=True)]
-    source, target = pack(*(side.padded(np.arange(len(lengths))) for side in sides), heads=2)
+    inputs, _ = pack(*(side.padded(np.arange(len(lengths))) for side in sides), CPU_STEPS, heads=2)
+    source, target = (Layout(**each) for each in inputs.values())
     for layout, side in zip((source, target), sides, strict=True):
         x = layout.tokens[:, None].float().repeat(1, 4)
-        assert layout.to_flat(layout.to_rows(x))[: layout.count, 0].tolist() == side.ids.tolist()
+        assert layout.to_flat(layout.to_rows(x))[: len(side.ids), 0].tolist() == side.ids.tolist()
     visible = (target.mask(source, torch.float32)[::2] == 0) & (target.sentences >= 0)[:, :, None]
     assert int(visible.sum()) == sum(first * second for first, second in lengths)
 

@@ -7,6 +7,7 @@ import torch
 
 from tulkki.models import fairseq
 from tulkki_fairseq import hardware, weights
+from tulkki_fairseq.packing import CPU_STEPS
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU here")
 
@@ -18,9 +19,31 @@ def test_a_model_learns_on_the_gpu_and_loads_on_the_cpu(job, training, arch, pre
     assert run.model.embedding.weight.is_cuda
     run.run()
     model, _ = weights.restore(Path(run.job["out"]))
-    sample = run.dev.sample(np.arange(40))
-    guesses = (model.eval()(**sample["net_input"]) @ model.embedding.weight.T).argmax(-1)
-    assert (guesses == sample["target"][sample["target"] != 1]).float().mean() > 0.95
+    sample = run.dev.sample(np.arange(40), model, CPU_STEPS)
+    with torch.no_grad():
+        _, statistics = run.trainer.criterion(model.eval(), sample)
+    assert statistics["correct"] / sample["ntokens"] > 0.95
+
+
+@pytest.mark.parametrize("arch", ["packed_transformer", "attention_rnn"])
+def test_a_replayed_step_gives_the_gradients_of_a_plain_one(job, training, arch):
+    from fairseq import utils
+
+    run = training(job(arch, dropout=0))
+
+    def gradients(*batches):
+        run.trainer.zero_grad()
+        for rows in batches:
+            sample = utils.move_to_cuda(run.sample(run.pairs, rows))
+            run.trainer.task.train_step(sample, run.model, run.trainer.criterion, run.trainer.optimizer, 0, False)
+        return [each.grad.clone() for each in run.model.parameters()]
+
+    first, second = np.arange(16), np.arange(16, 32)
+    gradients(first, first, second, second)
+    assert run.trainer.task.replay.graphs
+    replayed = gradients(first, second)
+    run.trainer.task.replay, run.model.replayable = None, False
+    torch.testing.assert_close(replayed, gradients(first, second), rtol=1e-2, atol=1e-2)
 
 
 def test_a_batch_too_large_for_the_card_is_split(job, training):

@@ -9,8 +9,8 @@ import torch
 
 from tulkki.models import fairseq
 from tulkki_fairseq import weights
-from tulkki_fairseq.batches import EOS
 from tulkki_fairseq.convert import convert
+from tulkki_fairseq.packing import CPU_STEPS, EOS, PAD
 from tulkki_fairseq.progress import Progress
 
 
@@ -38,8 +38,8 @@ def test_the_exported_model_in_float32_gives_the_trained_models_greedy_output(le
     for row in range(20):
         source, output = learned.dev.source.padded(np.array([row])), [EOS]
         while len(output) < 2 or (output[-1] != EOS and len(output) < 30):
-            features = model(source, None, torch.tensor([output]))
-            output.append(int((features[-1] @ model.embedding.weight.T).argmax()))
+            features = model(**model.arrange(source, np.array([output]), CPU_STEPS)[0])
+            output.append(int((features[len(output) - 1] @ model.embedding.weight.T).argmax()))
         found = translator.translate_batch([[pieces[token] for token in source[0, :-1].tolist()]], beam_size=1)
         assert found[0].hypotheses[0] == [pieces[token] for token in output[1:-1]]
 
@@ -110,7 +110,7 @@ def test_a_batch_too_large_for_memory_is_split_and_gives_the_same_update(job, tr
     roomy, cramped = (training(job(dropout=0, cpu=True)) for _ in range(2))
 
     def refuse(model, arguments, inputs):
-        if len(inputs["src_tokens"]) > 15:
+        if (inputs["target"]["positions"][inputs["target"]["tokens"] != PAD] == 0).sum() > 15:
             raise torch.OutOfMemoryError("out of memory")
 
     cramped.model.register_forward_pre_hook(refuse, with_kwargs=True)

@@ -10,8 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-PAD, EOS = 1, 2
-Numbers = NDArray[np.int64]
+from tulkki_fairseq.packing import EOS, PAD, Numbers, Steps, above
 
 
 class Side:
@@ -21,10 +20,10 @@ class Side:
         self.ids, self.lengths = ids, lengths
         self.starts = lengths.cumsum() - lengths
 
-    def padded(self, rows: Numbers) -> torch.Tensor:
+    def padded(self, rows: Numbers) -> Numbers:
         steps = np.arange(self.lengths[rows].max())
         ids = self.ids.take(self.starts[rows, None] + steps, mode="clip")
-        return torch.from_numpy(np.where(steps < self.lengths[rows, None], ids, PAD)).long()
+        return np.where(steps < self.lengths[rows, None], ids, PAD).astype(np.int64)
 
 
 @dataclass
@@ -59,16 +58,19 @@ class Pairs:
                 batches = self.cut(self.by_length(rows) if similar_lengths else rows, tokens)
                 yield from (batches[index] for index in random.permutation(len(batches)))
 
-    def sample(self, rows: Numbers) -> dict[str, Any]:
-        """A batch as fairseq's models take it. An empty one makes the trainer use its dummy batch."""
+    def sample(self, rows: Numbers, model: Any, steps: Steps, copies: int = 1) -> dict[str, Any]:
+        """A batch as the model takes it, with each pair so many times. An empty one gets the trainer's dummy batch."""
         if not len(rows):
             return {}
-        target = self.target.padded(rows)
-        previous = target.roll(1, dims=1)
+        source, target = (side.padded(np.tile(rows, copies)) for side in (self.source, self.target))
+        previous = np.where(target == PAD, PAD, np.roll(target, 1, axis=1))
         previous[:, 0] = EOS
-        inputs = {
-            "src_tokens": self.source.padded(rows),
-            "src_lengths": torch.from_numpy(self.source.lengths[rows]),
-            "prev_output_tokens": previous.masked_fill_(target == PAD, PAD),
+        inputs, places = model.arrange(source, previous, steps)
+        count = len(places) // copies
+        spare = above(count, steps.tokens) - count
+        return {
+            "net_input": inputs,
+            "places": torch.from_numpy(np.pad(places.reshape(copies, count), [(0, 0), (0, spare)])),
+            "target": torch.from_numpy(np.pad(target[target != PAD][:count], (0, spare), constant_values=PAD)),
+            "ntokens": count,
         }
-        return {"net_input": inputs, "target": target}

@@ -12,8 +12,8 @@ from fairseq.sequence_generator import SequenceGenerator
 from torch.nn.utils.rnn import pad_sequence
 
 from tulkki_fairseq import weights
-from tulkki_fairseq.batches import EOS, PAD
 from tulkki_fairseq.hardware import ThreadBudget
+from tulkki_fairseq.packing import EOS, PAD
 
 
 def main(folder: Path) -> None:

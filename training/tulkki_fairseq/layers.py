@@ -32,16 +32,25 @@ def _masks(rate: float, dtype: torch.dtype) -> Tensor:
 class Dropout(nn.Dropout):
     """On a CPU, drawing a mask costs as much as a matrix product. A random slice of one long mask is free."""
 
+    keep: Tensor
+
     def __init__(self, rate: float) -> None:
         super().__init__(rate)
         self.full = rate
+        # A recorded GPU step follows the ramp only if the rate is in a tensor.
+        self.register_buffer("keep", torch.tensor(1.0 - rate), persistent=False)
 
     def ramp(self, epochs: float) -> None:
         """Nothing is learned by heart in the first epochs, where dropout would only slow a short run down."""
-        self.p = self.full * min(1, int(epochs / RAMP_EPOCHS * RAMP_STEPS) / RAMP_STEPS)
+        rate = self.full * min(1, int(epochs / RAMP_EPOCHS * RAMP_STEPS) / RAMP_STEPS)
+        if rate != self.p:
+            self.p = rate
+            self.keep.fill_(1 - rate)
 
     def forward(self, x: Tensor) -> Tensor:
-        if not (self.training and self.p and x.is_cpu and x.numel() < POOL // 2):
+        if self.training and self.full and x.is_cuda:
+            return x * torch.rand_like(x).lt_(self.keep).div_(self.keep)
+        if not (self.training and self.p and x.numel() < POOL // 2):
             return super().forward(x)
         start = int(torch.randint(POOL - x.numel(), ()))
         return x * _masks(self.p, x.dtype)[start : start + x.numel()].view(x.shape)

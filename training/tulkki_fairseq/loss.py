@@ -1,6 +1,6 @@
 """The output layer and label-smoothed cross-entropy as one step, so that the logits never leave the cache."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -9,65 +9,74 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.logging import metrics
 from torch import Tensor
 
-from tulkki_fairseq.batches import PAD
 from tulkki_fairseq.layers import compute_dtype
-from tulkki_fairseq.packing import TOKEN_STEP, above
+from tulkki_fairseq.packing import PAD
 
-CPU_CHUNK, GPU_CHUNK = 512, 8192
-
-
-class _OutputLoss(torch.autograd.Function):
-    """Works out the gradients with the loss, a chunk at a time: d loss / d logits = softmax − smoothed target."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, target: Tensor, smoothing: float, learn: bool) -> Any:
-        count, dtype = len(x), compute_dtype(x)
-        # Rows of zeros round the shape up, and add nothing to the weight's gradient.
-        x = torch.nn.functional.pad(x.to(dtype), (0, 0, 0, above(count, TOKEN_STEP) - count))
-        table = weight.to(dtype)
-        grad_x, grad_weight = torch.empty_like(x), torch.zeros_like(weight)
-        surprise, spread, correct = weight.new_zeros(3).unbind()
-        size = GPU_CHUNK if x.is_cuda else CPU_CHUNK
-        for start in range(0, count, size):
-            chunk, wanted = x[start : start + size], target[start : start + size]
-            at = torch.arange(len(wanted), device=x.device), wanted
-            log_p = (chunk @ table.T).log_softmax(-1)
-            surprise = surprise - log_p[at].sum(dtype=weight.dtype)
-            spread = spread - log_p[: len(wanted)].mean(-1).sum(dtype=weight.dtype)
-            if learn:
-                grad = log_p.exp_().sub_(smoothing / len(table))
-                grad[at] -= 1 - smoothing
-                grad_x[start : start + size] = grad @ table
-                grad_weight += grad.T @ chunk
-            else:
-                correct = correct + (log_p[at] == log_p[: len(wanted)].amax(-1)).sum()
-        ctx.save_for_backward(grad_x[:count], grad_weight)
-        ctx.mark_non_differentiable(surprise, correct)
-        return (1 - smoothing) * surprise + smoothing * spread, surprise, correct
-
-    @staticmethod
-    def backward(ctx: Any, scale: Tensor, *_: Tensor) -> Any:
-        grad_x, grad_weight = ctx.saved_tensors
-        return grad_x * scale, grad_weight * scale, None, None, None
+CPU_CHUNK, GPU_CHUNK = 512, 16384
 
 
 @dataclass
 class LossConfig(FairseqDataclass):
     label_smoothing: float = 0.1
+    r_drop: float = field(default=0.0, metadata={"help": "how hard two passes with dropout are drawn to agree"})
+
+
+class _OutputLoss(torch.autograd.Function):
+    """Works out the gradients with the loss, a chunk at a time: d loss / d logits = softmax − smoothed target.
+
+    With two copies of the batch, each also learns the other's softmax (R-Drop, Liang et al. 2021).
+    """
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, target: Tensor, cfg: LossConfig, learn: bool) -> Any:
+        """x [copies, tokens, width] is zero where the target is padding, so those add nothing to the weight."""
+        table, smoothing, copies = weight.to(x.dtype), cfg.label_smoothing, len(x)
+        grad_x, grad_weight = torch.empty_like(x), torch.zeros_like(weight)
+        surprise, correct = weight.new_zeros(2).unbind()
+        size = (GPU_CHUNK if x.is_cuda else CPU_CHUNK) // copies
+        for start in range(0, len(target), size):
+            chunk, wanted = x[:, start : start + size].flatten(0, 1), target[start : start + size].repeat(copies)
+            log_p = (chunk @ table.T).log_softmax(-1, x.dtype)
+            at, real = wanted[:, None], wanted != PAD
+            found = log_p.gather(1, at)[:, 0]
+            surprise = surprise - (found * real).sum(dtype=weight.dtype)
+            if learn:
+                grad = log_p.exp_()
+                if copies == 2:
+                    first, second = grad.chunk(2)
+                    gap = first - second
+                    first.add_(gap, alpha=cfg.r_drop)
+                    second.sub_(gap, alpha=cfg.r_drop)
+                grad.sub_(smoothing / len(table)).scatter_(1, at, grad.gather(1, at) - (1 - smoothing))
+                grad_x[:, start : start + size] = (grad @ table).view(copies, -1, x.shape[-1])
+                grad_weight += grad.T @ chunk
+            else:
+                correct = correct + ((found == log_p.amax(-1)) & real).sum()
+        ctx.save_for_backward(grad_x, grad_weight)
+        ctx.mark_non_differentiable(correct)
+        # The value is the plain loss, to report. The gradient is that of the whole.
+        return surprise / copies, correct
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor, _: Tensor) -> Any:
+        grad_x, grad_weight = ctx.saved_tensors
+        scale = scale / len(grad_x)
+        return grad_x * scale, grad_weight * scale, None, None, None
 
 
 @register_criterion("fused_cross_entropy", dataclass=LossConfig)
 class FusedCrossEntropy(FairseqCriterion):
-    def __init__(self, task: Any, label_smoothing: float) -> None:
+    def __init__(self, task: Any, label_smoothing: float, r_drop: float) -> None:
         super().__init__(task)
-        self.smoothing = label_smoothing
+        self.cfg = LossConfig(label_smoothing=label_smoothing, r_drop=r_drop)
 
-    def forward(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, int, dict[str, Any]]:
-        target = sample["target"][sample["target"] != PAD]
-        loss, surprise, correct = _OutputLoss.apply(  # type: ignore[no-untyped-call]
-            model(**sample["net_input"]), model.embedding.weight, target, self.smoothing, torch.is_grad_enabled()
+    def forward(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Tensor]]:
+        features, target, places = model(**sample["net_input"]), sample["target"], sample["places"]
+        x = features.index_select(0, places.flatten()).view(*places.shape, -1).to(compute_dtype(features))
+        loss, correct = _OutputLoss.apply(  # type: ignore[no-untyped-call]
+            x * (target != PAD)[:, None], model.embedding.weight, target, self.cfg, torch.is_grad_enabled()
         )
-        return loss, len(target), {"loss": surprise, "correct": correct}
+        return loss, {"loss": loss.detach(), "correct": correct}
 
     @staticmethod
     def reduce_metrics(logging_outputs: list[dict[str, Any]]) -> None:

@@ -1,24 +1,97 @@
-"""Packed batches: no arithmetic is spent on padding.
+"""How a batch is laid out for a model: padded, or packed so that no arithmetic is spent on padding.
 
-Outside attention, a batch is one flat list of tokens. For attention, its sentences are laid end to end in rows of
-equal length, and a mask keeps each to itself. One gather moves between the two, and splits the heads on the way.
+Outside attention, a packed batch is one flat list of tokens. For attention, its sentences are laid end to end in rows
+of equal length, and a mask keeps each to itself. One gather moves between the two, and splits the heads on the way.
 """
 
-from typing import Any
+from collections import deque
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from tulkki_fairseq.batches import PAD
+PAD, EOS = 1, 2
+Numbers = NDArray[np.int64]
+# A model's inputs, and the row of its output that belongs to each target token.
+Arranged = tuple[dict[str, Any], Numbers]
 
-# Sizes are rounded up, because oneDNN compiles a kernel for each new shape.
-TOKEN_STEP, LENGTH_STEP, ROW_STEP = 64, 16, 2
+
+class Steps(NamedTuple):
+    """Sizes are rounded up to these, because each new shape costs oneDNN a kernel, and a GPU a recording."""
+
+    tokens: int
+    row_length: int
+    rows: int
+    sentence_length: int
+    sentences: int
+
+
+CPU_STEPS, GPU_STEPS = Steps(64, 16, 2, 1, 1), Steps(512, 64, 16, 8, 64)
 
 
 def above(size: int, step: int) -> int:
     """The next multiple of `step` that leaves room to spare."""
     return (size // step + 1) * step
+
+
+def pad(source: Numbers, previous: Numbers, steps: Steps) -> Arranged:
+    """A row for each sentence. Spare rows have EOS as their source, so that attention has something to look at."""
+    sizes = steps.sentences, steps.sentence_length
+    source, previous = (
+        np.pad(side, [(0, -size % step) for size, step in zip(side.shape, sizes, strict=True)], constant_values=PAD)
+        for side in (source, previous)
+    )
+    source[source[:, 0] == PAD, 0] = EOS
+    inputs = {"src_tokens": torch.from_numpy(source), "prev_output_tokens": torch.from_numpy(previous)}
+    return inputs, np.flatnonzero(previous != PAD)
+
+
+def pack(source: Numbers, previous: Numbers, steps: Steps, heads: int) -> Arranged:
+    """Gives each pair the same row on both sides. A row takes the longest pairs that are left, then the shortest."""
+    sizes = np.stack([(source != PAD).sum(1), (previous != PAD).sum(1)], axis=1)
+    length = above(int(sizes.max()), steps.row_length)
+    order = np.argsort(-sizes.max(1))
+    waiting, placed, row = deque(sizes[order].tolist()), (list[list[int]](), list[list[int]]()), 0
+    while waiting:
+        left = right = 0
+        for end, take in ((0, waiting.popleft), (-1, waiting.pop)):
+            while waiting and left + waiting[end][0] < length > right + waiting[end][1]:
+                placed[end].append([row, left, right])
+                size = take()
+                left, right = left + size[0], right + size[1]
+        row += 1
+    places = np.array(placed[0] + placed[1][::-1])[order.argsort()]
+    shape = above(row - 1, steps.rows), heads, length
+    inputs = {
+        "source": _layout(source, places[:, 0], places[:, 1], shape, steps),
+        "target": _layout(previous, places[:, 0], places[:, 2], shape, steps),
+    }
+    return inputs, np.arange(sizes[:, 1].sum())
+
+
+def _layout(side: Numbers, row: Numbers, offset: Numbers, shape: tuple[int, int, int], steps: Steps) -> dict[str, Any]:
+    rows, heads, length = shape
+    sentence, position = (side != PAD).nonzero()
+    size = above(len(sentence), steps.tokens)
+    row, column = row[sentence], offset[sentence] + position
+    slots = ((row[:, None] * heads + np.arange(heads)) * length + column[:, None]).ravel()
+    parts = {
+        "tokens": (size, PAD, np.s_[: len(sentence)], side[sentence, position]),
+        "positions": (size, 0, np.s_[: len(sentence)], position),
+        "sentences": ((rows, length), -1, (row, column), sentence),
+        "slot_of": (size * heads, length - 1, np.s_[: len(slots)], slots),
+        "token_of": (rows * heads * length, size * heads - 1, slots, np.arange(len(slots))),
+    }
+    return {name: _filled(*part) for name, part in parts.items()}
+
+
+def _filled(shape: Any, spare: int, at: Any, values: Numbers) -> Tensor:
+    array = np.full(shape, spare)
+    array[at] = values
+    return torch.from_numpy(array)
 
 
 class _Gather(torch.autograd.Function):
@@ -38,6 +111,7 @@ def _gather(x: Tensor, index: Tensor, inverse: Tensor) -> Tensor:
     return _Gather.apply(x.reshape(len(inverse), -1), index, inverse)  # type: ignore[no-any-return, no-untyped-call]
 
 
+@dataclass
 class Layout:
     """Where each token of one side is, in the flat list and in the rows.
 
@@ -45,23 +119,20 @@ class Layout:
     ever meet each other in attention, so their gradients are zero.
     """
 
-    def __init__(self, padded: Tensor, row: Tensor, offset: Tensor, rows: int, length: int, heads: int) -> None:
-        sentence, position = (padded != PAD).nonzero(as_tuple=True)
-        self.count, self.rows, self.length, self.heads = len(sentence), rows, length, heads
-        size = above(self.count, TOKEN_STEP)
-        self.tokens = torch.nn.functional.pad(padded[sentence, position], (0, size - self.count), value=PAD)
-        self.positions = torch.nn.functional.pad(position, (0, size - self.count))
+    tokens: Tensor
+    positions: Tensor
+    sentences: Tensor  # [rows, length]: whose token each slot holds
+    slot_of: Tensor  # for each head of each token
+    token_of: Tensor  # the inverse
 
-        row, column = row[sentence], offset[sentence] + position
-        self.sentences = padded.new_full((rows, length), -1).index_put_((row, column), sentence)
-        slots = ((row[:, None] * heads + torch.arange(heads, device=row.device)) * length + column[:, None]).flatten()
-        self.slot_of = torch.nn.functional.pad(slots, (0, size * heads - len(slots)), value=length - 1)
-        self.token_of = padded.new_full((rows * heads * length,), size * heads - 1)
-        self.token_of[slots] = torch.arange(len(slots), device=row.device)
+    @property
+    def heads(self) -> int:
+        return len(self.slot_of) // len(self.tokens)
 
     def to_rows(self, x: Tensor) -> Tensor:
         """[tokens, width] to [rows × heads, length, width ÷ heads]"""
-        return _gather(x, self.token_of, self.slot_of).view(self.rows * self.heads, self.length, -1)
+        rows, length = self.sentences.shape
+        return _gather(x, self.token_of, self.slot_of).view(rows * self.heads, length, -1)
 
     def to_flat(self, x: Tensor) -> Tensor:
         return _gather(x, self.slot_of, self.token_of).view(len(self.tokens), -1)
@@ -70,22 +141,4 @@ class Layout:
         """To add to the scores of these tokens' attention over `keys`: [rows × heads, length, length]"""
         allowed = self.sentences[:, :, None] == keys.sentences[:, None, :]
         mask = torch.full_like(allowed, -torch.inf, dtype=dtype).masked_fill_(allowed.tril() if causal else allowed, 0)
-        return mask.repeat_interleave(self.heads, dim=0)
-
-
-def pack(source: Tensor, target: Tensor, heads: int) -> tuple[Layout, Layout]:
-    """Gives each pair the same row on both sides: the first that it fits, longest pair first."""
-    sizes = torch.stack([(source != PAD).sum(1), (target != PAD).sum(1)], dim=1).cpu().numpy()
-    length = above(int(sizes.max()), LENGTH_STEP)
-    used = np.zeros_like(sizes)
-    places = np.zeros((len(sizes), 3), np.int64)
-    for pair in np.argsort(-sizes.max(1)):
-        row = (used + sizes[pair] < length).all(1).argmax()
-        places[pair] = row, *used[row]
-        used[row] += sizes[pair]
-    rows = above(int(places[:, 0].max()), ROW_STEP)
-    row_of, source_offset, target_offset = torch.from_numpy(places).to(source.device).unbind(1)
-    return (
-        Layout(source, row_of, source_offset, rows, length, heads),
-        Layout(target, row_of, target_offset, rows, length, heads),
-    )
+        return mask[:, None].expand(-1, self.heads, -1, -1).flatten(0, 1)

@@ -9,8 +9,8 @@ from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIn
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from tulkki_fairseq.batches import PAD
 from tulkki_fairseq.layers import Dropout, compute_dtype, shared_embedding
+from tulkki_fairseq.packing import PAD, pad
 
 
 @dataclass
@@ -42,7 +42,7 @@ class Encoder(FairseqEncoder):
 
     def forward(self, src_tokens: Tensor, src_lengths: Tensor) -> dict[str, Tensor]:
         x = pack_padded_sequence(self.embed(src_tokens), src_lengths.cpu(), batch_first=True, enforce_sorted=False)
-        h = pad_packed_sequence(self.gru(x)[0], batch_first=True)[0].contiguous()
+        h = pad_packed_sequence(self.gru(x)[0], batch_first=True, total_length=src_tokens.shape[1])[0].contiguous()
         return {"h": self.dropout(h.to(compute_dtype(h))), "padding": src_tokens == PAD}
 
     def reorder_encoder_out(self, encoder_out: dict[str, Tensor], new_order: Tensor) -> dict[str, Tensor]:
@@ -100,7 +100,8 @@ class Embed(nn.Module):
 
 @register_model("attention_rnn", dataclass=RnnConfig)
 class Rnn(FairseqEncoderDecoderModel):
-    pads = True
+    pads, replayable = True, False
+    arrange = staticmethod(pad)
 
     @classmethod
     def build_model(cls, cfg: RnnConfig, task: Any) -> "Rnn":
@@ -111,7 +112,7 @@ class Rnn(FairseqEncoderDecoderModel):
     def embedding(self) -> nn.Embedding:
         return self.encoder.embed.table  # type: ignore[no-any-return]
 
-    def forward(self, src_tokens: Tensor, src_lengths: Tensor, prev_output_tokens: Tensor) -> Tensor:
-        """What the output layer reads, for each target token in order: [tokens, width]"""
-        features, _ = self.decoder.extract_features(prev_output_tokens, self.encoder(src_tokens, src_lengths), {})
-        return features[prev_output_tokens != PAD]  # type: ignore[no-any-return]
+    def forward(self, src_tokens: Tensor, prev_output_tokens: Tensor) -> Tensor:
+        """What the output layer reads: [batch × target, width]"""
+        encoded = self.encoder(src_tokens, (src_tokens != PAD).sum(1))
+        return self.decoder.extract_features(prev_output_tokens, encoded, {})[0].flatten(0, 1)  # type: ignore[no-any-return]

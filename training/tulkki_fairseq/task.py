@@ -13,6 +13,8 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.tasks import FairseqTask, register_task
 
+from tulkki_fairseq.replay import Replay
+
 
 class BatchTooLarge(RuntimeError):
     """Memory ran out before any weight changed, so the batch can be tried again in parts."""
@@ -29,6 +31,7 @@ class Task(FairseqTask):
     def __init__(self, cfg: TaskConfig) -> None:
         super().__init__(cfg)
         self.dtype = getattr(torch, cfg.precision)
+        self.replay: Replay | None = None
         self.dictionary = Dictionary()
         for piece in json.loads(Path(cfg.pieces).read_bytes()):
             self.dictionary.add_symbol(piece)
@@ -45,13 +48,22 @@ class Task(FairseqTask):
     def train_step(
         self, sample: dict[str, Any], model: Any, criterion: Any, optimizer: Any, update_num: int, ignore_grad: bool
     ) -> Any:
+        def learn(tensors: dict[str, Any]) -> Any:
+            with self.autocast(tensors):
+                loss, statistics = criterion(model, tensors)
+            optimizer.backward(loss * tensors["weight"])
+            return statistics
+
+        tensors = {name: sample[name] for name in ("net_input", "places", "target")}
+        tensors["weight"] = sample["target"].new_full((), not ignore_grad)
+        if self.replay is None and sample["target"].is_cuda and model.replayable:
+            self.replay = Replay(learn, list(optimizer.params))
         try:
-            with self.autocast(sample):
-                loss, tokens, statistics = criterion(model, sample)
-            optimizer.backward(loss * 0 if ignore_grad else loss)
+            statistics = (self.replay or learn)(tensors)
         except torch.OutOfMemoryError as error:
+            self.replay = None  # its recordings hold memory
             raise BatchTooLarge(*error.args) from error
-        return loss, tokens, statistics
+        return statistics["loss"], sample["ntokens"], statistics
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
         if self.dtype == torch.float16:
@@ -63,7 +75,8 @@ class Task(FairseqTask):
 
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
         with self.autocast(sample):
-            return criterion(model, sample)
+            loss, statistics = criterion(model, sample)
+        return loss, sample["ntokens"], statistics
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         criterion.reduce_metrics(logging_outputs)

@@ -23,9 +23,10 @@ from torch.multiprocessing.spawn import spawn
 
 from tulkki.store import locked
 from tulkki_fairseq import hardware, weights
-from tulkki_fairseq.batches import Numbers, Pairs
+from tulkki_fairseq.batches import Pairs
 from tulkki_fairseq.convert import convert
-from tulkki_fairseq.layers import Dropout
+from tulkki_fairseq.layers import RAMP_EPOCHS, Dropout
+from tulkki_fairseq.packing import CPU_STEPS, GPU_STEPS, Numbers
 from tulkki_fairseq.progress import Progress
 from tulkki_fairseq.task import BatchTooLarge, configure
 from tulkki_fairseq.transformer import Transformer
@@ -53,12 +54,17 @@ class Training:
         self.trainer.save_checkpoint = lambda *_: None  # it would pickle one at a crash, and hide the cause
         self.rank, self.ranks = self.trainer.data_parallel_rank, self.trainer.data_parallel_world_size
         self.pairs, self.dev = (Pairs.load(Path(job["data"], f"{split}.npz")) for split in ("train", "dev"))
-        self.trainer.reset_dummy_batch(self.pairs.sample(np.arange(1)))
+        self.steps = GPU_STEPS if self.trainer.cuda else CPU_STEPS
+        self.trainer.reset_dummy_batch(self.sample(self.pairs, np.arange(1)))
         self.progress = Progress(job["updates"], job["seconds"], job["stop_early"])
         self.best: dict[str, torch.Tensor] = {}
         self.passes = 1  # a batch is split into as many as the device's memory needs
+        self.copies, self.r_drop = 1, cfg.criterion.r_drop
         if self.checkpoint.exists():
             self.resume()
+
+    def sample(self, pairs: Pairs, rows: Numbers, copies: int = 1) -> dict[str, Any]:
+        return pairs.sample(rows, self.model, self.steps, copies)
 
     def run(self) -> None:
         progress, threads = self.progress, hardware.ThreadBudget()
@@ -70,6 +76,8 @@ class Training:
             threads.adjust()
             for dropout in dropouts:
                 dropout.ramp(progress.updates / epoch)
+            # A second pass doubles the cost, so it waits until dropout is at its full rate.
+            self.copies = 2 if self.r_drop and progress.updates >= RAMP_EPOCHS * epoch else 1
             self.update(next(batches))
             progress.seconds = self.agreed(time.monotonic() - started)
             if progress.check_due(epoch, len(self.dev.target.ids)) and progress.checked(*self.validate()):
@@ -99,7 +107,8 @@ class Training:
         while True:
             parts = np.array_split(mine, max(1, min(self.passes, len(mine))))
             try:
-                result = self.trainer.train_step([self.pairs.sample(part) for part in parts], raise_oom=True)
+                samples = [self.sample(self.pairs, part, self.copies) for part in parts]
+                result = self.trainer.train_step(samples, raise_oom=True)
                 break
             except BatchTooLarge:
                 if self.passes >= len(mine):
@@ -115,7 +124,7 @@ class Training:
 
     def validate(self) -> tuple[float, float]:
         batches = self.dev.cut(self.dev.by_length(np.arange(len(self.dev.weights))), self.batch_tokens // self.passes)
-        results = [self.trainer.valid_step(self.dev.sample(rows[self.rank :: self.ranks])) for rows in batches]
+        results = [self.trainer.valid_step(self.sample(self.dev, rows[self.rank :: self.ranks])) for rows in batches]
         loss, correct, tokens = (sum(each[name] for each in results) for name in ("loss", "correct", "sample_size"))
         return float(loss / tokens), float(correct / tokens)
 

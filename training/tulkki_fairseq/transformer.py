@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tulkki_fairseq.layers import Dropout, compute_dtype, shared_embedding
-from tulkki_fairseq.packing import Layout, pack
+from tulkki_fairseq.packing import Arranged, Layout, Numbers, Steps, pack
 
 POSITIONS = 1024
 
@@ -30,7 +30,7 @@ class TransformerConfig(FairseqDataclass):
 
 def norm(x: Tensor) -> Tensor:
     # A gain and a bias here would only repeat what the next matrix can learn.
-    return functional.layer_norm(x, x.shape[-1:])
+    return functional.layer_norm(x, x.shape[-1:]).to(x.dtype)
 
 
 class Attention(nn.Module):
@@ -42,11 +42,8 @@ class Attention(nn.Module):
         """softmax(QKᵀ / √d) V, from x [tokens, width] over memory [its tokens, width]"""
         query = at.to_rows(self.query(x))
         key, value = memory_at.to_rows(self.key(memory)), memory_at.to_rows(self.value(memory))
-        if x.is_cuda:
-            mixed = functional.scaled_dot_product_attention(query[None], key[None], value[None], mask[None])
-        else:
-            # On a CPU the fused kernel is several times slower than plain products.
-            mixed = torch.baddbmm(mask, query, key.mT, alpha=query.shape[-1] ** -0.5).softmax(-1) @ value
+        # On short rows, plain products beat the fused kernel: on a CPU by several times.
+        mixed = torch.baddbmm(mask, query, key.mT, alpha=query.shape[-1] ** -0.5).softmax(-1, mask.dtype) @ value
         return self.out(at.to_flat(mixed))  # type: ignore[no-any-return]
 
 
@@ -69,7 +66,7 @@ class Layer(nn.Module):
 
 @register_model("packed_transformer", dataclass=TransformerConfig)
 class Transformer(BaseFairseqModel):
-    pads = False
+    pads, replayable = False, True
 
     def __init__(self, cfg: TransformerConfig, pieces: int) -> None:
         super().__init__()
@@ -90,9 +87,12 @@ class Transformer(BaseFairseqModel):
         x = self.positions[at.positions].add(self.embedding(at.tokens), alpha=self.embedding.embedding_dim**0.5)
         return self.dropout(x.to(compute_dtype(x)))  # type: ignore[no-any-return]
 
-    def forward(self, src_tokens: Tensor, src_lengths: Tensor, prev_output_tokens: Tensor) -> Tensor:
-        """What the output layer reads, for each target token in order: [tokens, width]"""
-        source, target = pack(src_tokens, prev_output_tokens, self.heads)
+    def arrange(self, source: Numbers, previous: Numbers, steps: Steps) -> Arranged:
+        return pack(source, previous, steps, self.heads)
+
+    def forward(self, **layouts: dict[str, Tensor]) -> Tensor:
+        """What the output layer reads: [tokens, width]"""
+        source, target = Layout(**layouts["source"]), Layout(**layouts["target"])
         x, y = self.embed(source), self.embed(target)
         mask = source.mask(source, x.dtype)
         for layer in self.encoder_layers:
@@ -101,4 +101,4 @@ class Transformer(BaseFairseqModel):
         mask = target.mask(target, y.dtype, causal=True)
         for layer in self.decoder_layers:
             y = layer(y, target, mask, *memory)
-        return self.output_norm(y[: target.count].float())  # type: ignore[no-any-return]
+        return self.output_norm(y.float())  # type: ignore[no-any-return]
