@@ -40,7 +40,8 @@ class Encoder(FairseqEncoder):
         self.gru = nn.GRU(cfg.width, cfg.width, batch_first=True, bidirectional=True)
         self.dropout = Dropout(cfg.dropout)
 
-    def forward(self, src_tokens: Tensor, src_lengths: Tensor) -> dict[str, Tensor]:
+    def forward(self, src_tokens: Tensor) -> dict[str, Tensor]:
+        src_lengths = (src_tokens != PAD).sum(1)
         x = pack_padded_sequence(self.embed(src_tokens), src_lengths.cpu(), batch_first=True, enforce_sorted=False)
         h = pad_packed_sequence(self.gru(x)[0], batch_first=True, total_length=src_tokens.shape[1])[0].contiguous()
         return {"h": self.dropout(h.to(compute_dtype(h))), "padding": src_tokens == PAD}
@@ -114,5 +115,5 @@ class Rnn(FairseqEncoderDecoderModel):
 
     def forward(self, src_tokens: Tensor, prev_output_tokens: Tensor) -> Tensor:
         """What the output layer reads: [batch × target, width]"""
-        encoded = self.encoder(src_tokens, (src_tokens != PAD).sum(1))
+        encoded = self.encoder(src_tokens)
         return self.decoder.extract_features(prev_output_tokens, encoded, {})[0].flatten(0, 1)  # type: ignore[no-any-return]
