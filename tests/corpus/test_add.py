@@ -76,7 +76,7 @@ def test_another_file_of_the_same_name_overwrites_nothing(workspace, outside):
 def test_aligned_files_of_one_name_keep_the_folders_that_tell_them_apart(workspace, outside):
     (added,) = add(workspace, PAIR, [outside("fi/a.txt", "Oulu\n"), outside("en/a.txt", "Uleaborg\n")])
     assert added.source.path == ["data/fi/a.txt", "data/en/a.txt"]
-    assert added.examples == [("Uleaborg", "Oulu")]
+    assert added.examples == [{"en": "Uleaborg", "fi": "Oulu"}]
 
 
 def test_a_folder_and_a_file_in_the_workspace_are_referred_to(workspace, outside, tmp_path):

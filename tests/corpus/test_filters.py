@@ -155,7 +155,9 @@ def test_repetition_is_found_within_a_line_and_never_across_lines(lines):
         )
 
     table = pl.DataFrame({"first_words": "one", "second_words": [" ".join(words) for words in lines]})
-    assert filters.repetition(table).to_list() == [stuck(words) for words in lines]
+    assert filters.repetition(table.with_columns(first="first_words", second="second_words")).to_list() == [
+        stuck(words) for words in lines
+    ]
 
 
 @pytest.mark.parametrize("seed", range(3))

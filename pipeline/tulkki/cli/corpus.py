@@ -18,6 +18,7 @@ class Part(StrEnum):
     TRAIN = "train"
     DEV = "dev"
     TEST = "test"
+    MONOLINGUAL = "monolingual"
     REJECTED = "rejected"
 
 
@@ -35,7 +36,7 @@ def build(
     # A build makes many short-lived lists and few cycles, so Python's collector only slows it down.
     gc.set_threshold(200_000)
     from tulkki.corpus import build as building
-    from tulkki.corpus.summary import Summary
+    from tulkki.corpus.summary import Summary, sizes
     from tulkki.corpus.versions import current, is_held_back
     from tulkki.errors import UserError
     from tulkki.languages import Pair
@@ -68,7 +69,7 @@ def build(
             if is_held_back(workspace, pair):
                 failed = True
                 continue
-            print(f"{pair}: up to date, version {corpus.version}, {corpus.train_pairs:,} training pairs")
+            print(f"{pair}: up to date, version {corpus.version}, {sizes(corpus.train_pairs, corpus.monolingual)}")
         else:
             print(*Summary.load(corpus.folder(workspace)).lines(), sep="\n")
         print(f"  Report: {corpus.folder(workspace) / 'report.html'}", flush=True)
@@ -81,7 +82,7 @@ def build(
 def show(
     context: typer.Context,
     pair: PairArgument,
-    part: Annotated[Part, typer.Argument(metavar="train|dev|test|rejected")],
+    part: Annotated[Part, typer.Argument(metavar="train|dev|test|monolingual|rejected")],
     name: Annotated[str | None, typer.Option("--name", help="One test set; by default, all of them.")] = None,
 ) -> None:
     """Print a part of a corpus as TSV. Rejected pairs come with their reason and origin."""

@@ -22,6 +22,9 @@ def add(
     ] = None,
     dev: Annotated[bool, typer.Option("--dev", help="Use it as the dev set, which chooses models.")] = False,
     test: Annotated[str | None, typer.Option(metavar="NAME", help="Use it as a test set of this name.")] = None,
+    monolingual: Annotated[
+        str | None, typer.Option(metavar="LANGUAGE", help="It is text in this language alone.")
+    ] = None,
     private: Annotated[bool, typer.Option("--private", help="Keep the test set's sentences off the site.")] = False,
     opus: Annotated[bool, typer.Option("--opus", help="Add the named OPUS corpora, or choose suitable ones.")] = False,
     licence: Annotated[str | None, typer.Option("--licence", "--license", help="Such as CC-BY-4.0.")] = None,
@@ -30,8 +33,9 @@ def add(
     member: Annotated[list[str] | None, typer.Option(help="Read only this file of a folder or an archive.")] = None,
     weight: Annotated[float | None, typer.Option(help="How often training sees it. The default is 1.")] = None,
     max_pairs: Annotated[int | None, typer.Option(help="Use at most this many of its pairs.")] = None,
+    tag: Annotated[list[str] | None, typer.Option(help="Its domain or style, such as formal. May be repeated.")] = None,
 ) -> None:
-    """Read a source of sentence pairs, and register it."""
+    """Read a source of sentence pairs or of monolingual text, and register it."""
     import textwrap
 
     from tulkki.corpus import adding
@@ -46,20 +50,25 @@ def add(
         opus=_from_opus(typed.pair, files or []) if opus else [],
         dev=dev,
         test=test,
+        monolingual=monolingual,
+        tags=tag or None,
         private=private or None,
         members=member or None,
-        columns=None if columns is None else adding.parse_columns(columns, typed),
+        columns=None if columns is None else adding.parse_columns(columns, typed, monolingual),
         encoding=encoding,
         licence=licence,
         weight=weight,
         max_pairs=max_pairs,
     )
     role = "the dev set" if dev else f"the test set {test}" if test else "training text"
+    role, unit = ("monolingual text", "line") if monolingual else (role, "pair")
     for added in results:
         state = "added as" if added.new else "already"
-        print(f"{added.source.label}: {added.pairs:,} pair{'s' * (added.pairs != 1)}, {state} {role} of {typed.pair}.")
+        print(
+            f"{added.source.label}: {added.pairs:,} {unit}{'s' * (added.pairs != 1)}, {state} {role} of {typed.pair}."
+        )
         for example in added.examples[: 3 if len(results) == 1 else 1]:
-            for code, sentence in zip(typed.pair, example, strict=True):
+            for code, sentence in example.items():
                 shown = "".join(character for character in sentence if character >= " ")
                 print(f"  {code}  {textwrap.shorten(shown, 110, placeholder=' …') if ' ' in shown else shown[:110]}")
     print(f"Next: tulkki build {typed.pair}")

@@ -18,23 +18,23 @@ from tulkki.corpus.fetch import RefreshFailed
 from tulkki.corpus.readers import aligned, formats, naming, telling
 from tulkki.corpus.readers.files import File
 from tulkki.errors import UserError
-from tulkki.languages import Direction, Pair
+from tulkki.languages import Direction, Pair, language
 from tulkki.progress import say
 from tulkki.settings.base import check
 from tulkki.settings.files import PairFile
-from tulkki.settings.sources import Columns, Source, TestSet, is_url
+from tulkki.settings.sources import Columns, Monolingual, Source, TestSet, is_url
 from tulkki.store import replacing
 from tulkki.workspace import Workspace
 
-_IDENTITY = {"path", "url", "opus", "wheel", "members"}
+_IDENTITY = {"path", "url", "opus", "wheel", "members", "language"}
 
 
 @dataclass(frozen=True)
 class Added:
     source: Source
-    pairs: int
-    # The first few, in the pair's order.
-    examples: list[tuple[str, str]]
+    pairs: int  # or lines of monolingual text
+    # The first few, by language.
+    examples: list[dict[str, str]]
     # False where the pair had this source already.
     new: bool
 
@@ -47,15 +47,18 @@ def add(
     opus: Sequence[str] = (),
     dev: bool = False,
     test: str | None = None,
+    monolingual: str | None = None,
     **settings: object,
 ) -> list[Added]:
-    """Registers one source made of `files` (paths or URLs), or a source for each OPUS corpus.
+    """Registers one source made of `files` (paths or URLs), or one for each OPUS corpus or `monolingual` file.
 
     `settings` are a source's other keys, such as `licence`; those that are None are left out.
     """
     settings = {key: value for key, value in settings.items() if value is not None}
     if dev and test is not None:
         raise UserError("A source is a dev set or a test set, not both. Give --dev or --test.")
+    if monolingual is not None and (dev or test is not None):
+        raise UserError("A dev or test set needs both languages. Leave out --monolingual.")
     if settings.get("private") and test is None:
         raise UserError("Only a test set can be private. Give --test NAME too.")
     if (dev or test is not None) and (len(opus) > 1 or {"weight", "max_pairs"} & set(settings)):
@@ -64,10 +67,15 @@ def add(
         raise UserError("Give a file, a folder, a URL or two aligned files; or --opus.")
     if test is not None:
         check(PairFile, {"tests": {test: {"path": test or "."}}})
-    entries = [{"opus": name, **settings} for name in opus] or [_entry(pair, files, test is not None, settings)]
-    kind = Source if test is None else TestSet
+    kind: type[Source] = Source if test is None else TestSet
+    groups = [files]
+    if monolingual is not None:
+        kind, groups = Monolingual, [[file] for file in files]
+        settings = {"language": language(monolingual), **settings}
+    entries = [{"opus": name, **settings} for name in opus]
+    entries = entries or [_entry(pair, group, test is not None, settings) for group in groups]
     samples = [_sample(workspace, pair, check(kind, entry)) for entry in entries]
-    earlier = None if dev or test is not None else _earlier_edition(workspace, pair, check(kind, entries[0]))
+    earlier = None if dev or kind is not Source else _earlier_edition(workspace, pair, check(kind, entries[0]))
     # The YAML is saved as the inner block ends, and a failure up to then takes the copies back.
     with ExitStack() as undo:
         with workspace.lock("data"), workspace.editing(pair) as document:
@@ -80,13 +88,15 @@ def add(
     return [Added(check(kind, e), *sample, new) for e, sample, new in zip(entries, samples, news, strict=True)]
 
 
-def parse_columns(given: str, typed: Direction) -> Columns:
+def parse_columns(given: str, typed: Direction, only: str | None = None) -> Columns:
     """`en=2,fi=3`; or `2,3` or two headings, in the order that the pair was typed; or each column's language."""
     items = [item.strip() for item in given.split(",")]
     if all("=" in item for item in items):
         keys, values = zip(*(item.split("=", 1) for item in items), strict=True)
     elif {naming.in_heading(item, typed.pair) for item in items} >= set(typed):
         return items
+    elif only and len(items) == 1:
+        keys, values = (only,), tuple(items)
     elif len(items) == 2 and all(items):
         keys, values = tuple(typed), tuple(items)
     else:
@@ -134,7 +144,7 @@ def _with_references(pair: Pair, places: list[str], settings: dict[str, Any]) ->
     return [own[0] for own in by_language.values()], {code: own[1:] for code, own in by_language.items() if own[1:]}
 
 
-def _sample(workspace: Workspace, pair: Pair, source: Source) -> tuple[int, list[tuple[str, str]]]:
+def _sample(workspace: Workspace, pair: Pair, source: Source) -> tuple[int, list[dict[str, str]]]:
     try:
         paths = sources.fetch(workspace, pair, source, refresh=True, assume_order=False)
     except RefreshFailed as error:
@@ -143,10 +153,12 @@ def _sample(workspace: Workspace, pair: Pair, source: Source) -> tuple[int, list
     if any(workspace.root.is_relative_to(path.resolve()) for path in paths):
         raise UserError(f"{paths[0]} holds the workspace itself. Put the text in a folder of its own, and add that.")
     frame = sources.read(paths, pair, source, assume_order=False)
+    if isinstance(source, Monolingual):
+        return len(frame), [{source.language: line} for line in frame["first"].head(3)]
     whole = frame.select("first", "second").filter((frame["first"] != "") & (frame["second"] != ""))
     if whole.is_empty():
         raise UserError(f"{source.label} has no row with text in both languages. Check the file, or give --columns.")
-    return len(frame), [(first, second) for first, second in whole.head(3).iter_rows()]
+    return len(frame), [dict(zip(pair, row, strict=True)) for row in whole.head(3).iter_rows()]
 
 
 def _earlier_edition(workspace: Workspace, pair: Pair, new: Source) -> tuple[int, Source] | None:
@@ -210,7 +222,8 @@ def _register(document: Any, pair: Pair, entry: dict[str, Any], dev: bool, test:
         # YAML reads a name such as 2024 as a number.
         key, role = next((name for name in holder if str(name) == test), test), f"a test set named {test}"
     else:
-        listed = document["sources"] = document.get("sources") or CommentedSeq()
+        key = "monolingual" if "language" in entry else "sources"
+        listed = document[key] = document.get(key) or CommentedSeq()
         if old := next((old for old in listed if _identity(old) == _identity(entry)), None):
             _update(old, entry)
         else:

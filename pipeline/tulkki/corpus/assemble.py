@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from tulkki.corpus import clean, corrections, heldout, learning, report, sources, spelling, text, versions
+from tulkki.corpus import clean, corrections, heldout, learning, monolingual, report, sources, spelling, text, versions
 from tulkki.corpus.filters import SIDES
 from tulkki.corpus.identify import Identifier
 from tulkki.corpus.misaligned import misaligned
@@ -21,11 +21,14 @@ from tulkki.workspace import Workspace
 
 def assemble(workspace: Workspace, pair: Pair, settings: PairFile, last: Corpus | None, relearn: bool) -> Corpus:
     rules = [spelling.rules(workspace, language) for language in pair]
-    text_inputs = versions.text_inputs(workspace, pair, settings)
+    text_inputs, unlicensed, same_text = versions.unlicensed_inputs(workspace, pair, settings, last)
+    monolingual_inputs = versions.monolingual_inputs(workspace, pair, settings)
     # Held-out sets are read first, so that a broken one is named before the long work.
     split = Split(workspace, pair, settings, rules)
-    choice = learning.Choice(workspace, pair, text_inputs, None if relearn else last)
-    cleaning = {"pair": str(pair), "text": list(text_inputs.items()), "language_model": choice.name}
+    choice = learning.Choice(
+        workspace, pair, unlicensed, last.language_model if last and same_text and not relearn else None
+    )
+    cleaning = {"pair": str(pair), "text": list(unlicensed.items()), "language_model": choice.name}
     # Reading back what was just cleaned would hold a large corpus in memory twice.
     fresh: list[pl.DataFrame] = []
     cleaned = workspace.cache.ensure(
@@ -37,19 +40,23 @@ def assemble(workspace: Workspace, pair: Pair, settings: PairFile, last: Corpus 
     table = split.apply(fresh.pop() if fresh else pl.read_parquet(cleaned / "pairs.parquet", glob=False))
 
     held_out_inputs = versions.held_out_inputs(workspace, pair, settings)
-    version = fingerprint([cleaning, held_out_inputs])[:10]
+    version = fingerprint([cleaning | {"text": list(text_inputs.items())}, held_out_inputs | monolingual_inputs])[:10]
     if last and last.version == version and last.folder(workspace).is_dir():
         return last
-    why = versions.differences(last.inputs, text_inputs | held_out_inputs) if last else []
+    why = versions.differences(last.inputs, text_inputs | held_out_inputs | monolingual_inputs) if last else []
     before = last.folder(workspace) if last else None
 
     def publish(job: Job) -> None:
         notes = json.loads((cleaned / "notes.json").read_text())
         split.write(table, job.out)
-        report.write(job.out, split, table, version, _change(table, before, why), notes)
+        single = monolingual.judged(split, table, choice, cleaning) if settings.monolingual else None
+        if single is not None:
+            monolingual.write(single, job.out)
+        report.write(job.out, split, table, single, version, _change(table, before, why), notes)
 
     # The report tells what changed, so the same version after another one is another folder.
     folder = workspace.kept.ensure("corpus", VERSION, {"version": version, "after": last and last.files}, publish)
+    summary = Summary.load(folder)
     return Corpus(
         version=version,
         files=folder.name,
@@ -58,10 +65,13 @@ def assemble(workspace: Workspace, pair: Pair, settings: PairFile, last: Corpus 
         dev_pairs=split.dev.height,
         licences=sorted({source.licence for source in settings.sources if source.licence}),
         tests=split.test_infos(),
-        change=Summary.load(folder).change,
+        change=summary.change,
         text_inputs=text_inputs,
         held_out_inputs=held_out_inputs,
         language_model=choice.name,
+        monolingual=summary.monolingual_kept,
+        monolingual_licences=sorted({source.licence for source in settings.monolingual if source.licence}),
+        monolingual_inputs=monolingual_inputs,
     )
 
 

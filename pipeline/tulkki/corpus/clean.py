@@ -10,6 +10,7 @@ from tulkki.corpus.filters import SIDES
 from tulkki.corpus.keys import CHUNK, normalised_keys
 from tulkki.corpus.normalise import normalise
 from tulkki.corpus.spelling import Rules
+from tulkki.corpus.summary import HELD_OUT, OVER_LIMIT
 from tulkki.languages import Pair
 from tulkki.progress import bar
 
@@ -31,22 +32,27 @@ def prepare(raw: pl.DataFrame, pair: Pair, rules: list[Rules], mends: list[Corre
                 pl.Series(side, normalise(chunk[side].to_list(), spelling), pl.String)
                 for side, spelling in zip(SIDES, rules, strict=True)
             )
-            chunks.append(_check(corrections.apply(chunk, mends)))
+            chunks.append(_check(corrections.apply(chunk, mends), filters.CHECKS))
             update(len(chunks) * CHUNK)
     return pl.concat(chunks)
 
 
-def _check(table: pl.DataFrame) -> pl.DataFrame:
-    for side in SIDES:
+def prepare_one_side(raw: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    table = raw.with_columns(first=pl.Series(normalise(raw["first"].to_list(), rules), dtype=pl.String))
+    return _check(corrections.apply(table, []), filters.ONE_SIDED)
+
+
+def _check(table: pl.DataFrame, checks: dict[str, Callable[[pl.DataFrame], pl.Series]]) -> pl.DataFrame:
+    for side in filters.sides(table):
         masked = text.masked(table[side])
         table = table.with_columns(
             normalised_keys(table[side]).alias(f"{side}_key"),
             masked.alias(f"{side}_masked"),
             text.words(masked).alias(f"{side}_words"),
         )
-    failed = [pl.when(ACTION.is_null() & check(table)).then(pl.lit(name)) for name, check in filters.CHECKS.items()]
+    failed = [pl.when(ACTION.is_null() & check(table)).then(pl.lit(name)) for name, check in checks.items()]
     reason = pl.coalesce(pl.when(ACTION == "drop").then(pl.lit("correction")), *failed)
-    return table.with_columns(reason=reason).drop("first_masked", "second_masked")
+    return table.with_columns(reason=reason).drop("^.*_masked$")
 
 
 def judge(table: pl.DataFrame, judges: Iterable[Judge]) -> pl.DataFrame:
@@ -60,6 +66,17 @@ def judge(table: pl.DataFrame, judges: Iterable[Judge]) -> pl.DataFrame:
             binding = ACTION.is_null() | (each is duplicates)
             table = table.with_columns(REASON.fill_null(pl.when(binding).then(verdicts)))
     return table
+
+
+def passed(table: pl.DataFrame) -> pl.Series:
+    """The pairs that no filter dropped, whatever became of them in the split."""
+    return table.select((REASON.str.starts_with(HELD_OUT) | (REASON == OVER_LIMIT)).fill_null(True)).to_series()
+
+
+def limited(label: str, limit: int, lot: pl.Expr) -> pl.Expr:
+    """The reasons, with a source cut to its limit. The lowest lots stay."""
+    place = pl.when(REASON.is_null() & (pl.col("source") == label)).then(lot).rank("ordinal")
+    return REASON.fill_null(pl.when(place > limit).then(pl.lit(OVER_LIMIT)))
 
 
 def duplicates(table: pl.DataFrame) -> pl.Series:

@@ -26,12 +26,22 @@ def show(workspace: Workspace, corpus: Corpus, order: Direction, part: str, name
     if name and name not in corpus.tests:
         known = suggestion(name, list(corpus.tests)) if corpus.tests else "It has none."
         raise UserError(f"{order.pair} has no test set {name!r}. {known}")
-    files = [f"tests/{each}" for each in corpus.tests if name in (None, each)] if part == "test" else [part]
     columns = [pl.col(column) for column in order.columns]
-    if part == "rejected":
-        columns = [guarded(column) for column in (*columns, pl.col("reason"), pl.col("origin"))]
-    for file in files:
-        table = pl.scan_parquet(corpus.folder(workspace) / f"{file}.parquet", glob=False).select(columns).collect()
+    if part == "test":
+        files = {f"tests/{each}": columns for each in corpus.tests if name in (None, each)}
+    elif part == "monolingual":
+        files = {part: [pl.col("language"), pl.col("text")]} if corpus.monolingual_inputs else {}
+    elif part == "rejected":
+        files = {part: [guarded(column) for column in (*columns, pl.col("reason"), pl.col("origin"))]}
+        if corpus.monolingual_inputs:
+            sides = [
+                pl.when(language=code).then(guarded(pl.col("text"))).otherwise(pl.lit("")).alias(code) for code in order
+            ]
+            files["monolingual-rejected"] = [*sides, pl.format("monolingual, {}", "reason"), guarded(pl.col("origin"))]
+    else:
+        files = {part: columns}
+    for file, shown in files.items():
+        table = pl.scan_parquet(corpus.folder(workspace) / f"{file}.parquet", glob=False).select(shown).collect()
         out.writelines(_lines(table))
 
 

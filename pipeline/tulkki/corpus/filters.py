@@ -1,6 +1,7 @@
 """Checks that need no model. Each says which pairs fail it.
 
 A table here has, for each side, the sentence (`first`), and its views from `text` (`first_masked`, `first_words`).
+Monolingual text has only the first side.
 """
 
 import re
@@ -27,35 +28,39 @@ _SCALE = re.compile(r"(?i)\b(?:thousand|[mb]illion|trillion|lakh|crore)|[万萬�
 _CLOSING = re.compile(r"</[A-Za-z][\w:-]*>")
 
 
-def _either(test: Callable[[str], pl.Expr]) -> pl.Expr:
-    return test("first") | test("second")
+def sides(table: pl.DataFrame) -> list[str]:
+    return [side for side in SIDES if side in table.columns]
+
+
+def _either(table: pl.DataFrame, test: Callable[[str], pl.Expr]) -> pl.Series:
+    return table.select(pl.any_horizontal(map(test, sides(table)))).to_series()
 
 
 def empty(table: pl.DataFrame) -> pl.Series:
-    return table.select(_either(lambda side: pl.col(side) == "")).to_series()
+    return _either(table, lambda side: pl.col(side) == "")
 
 
 def too_long(table: pl.DataFrame) -> pl.Series:
-    return table.select(_either(lambda side: pl.col(side).str.len_chars() > MAX_CHARACTERS)).to_series()
+    return _either(table, lambda side: pl.col(side).str.len_chars() > MAX_CHARACTERS)
 
 
 def long_word(table: pl.DataFrame) -> pl.Series:
     """Text that has lost its spaces, or is no text."""
-
-    first, second = (
-        pl.col(f"{side}_words").str.contains(f"[^ ]{{{MAX_WORD + 1}}}") & ~pl.col(side).str.contains(f"[{UNSPACED}]")
-        for side in SIDES
+    long, unspaced = f"[^ ]{{{MAX_WORD + 1}}}", f"[{UNSPACED}]"
+    return _either(
+        table, lambda side: pl.col(f"{side}_words").str.contains(long) & ~pl.col(side).str.contains(unspaced)
     )
-    return table.select(first | second).to_series()
 
 
 def repetition(table: pl.DataFrame) -> pl.Series:
     """One side says a phrase four times running, as a stuck translator does, and the other not even twice."""
-    first, second = (table[f"{side}_words"] for side in SIDES)
+    words = {side: table[f"{side}_words"] for side in sides(table)}
     found = np.zeros(table.height, bool)
-    for own, other in ((first, second), (second, first)):
+    for side, own in words.items():
         rows = _repeating(own, 4)
-        found[np.delete(rows, _repeating(other[rows], 2))] = True
+        for other in words.keys() - {side}:
+            rows = np.delete(rows, _repeating(words[other][rows], 2))
+        found[rows] = True
     return pl.Series(found)
 
 
@@ -74,11 +79,11 @@ def _repeating(words: pl.Series, times: int) -> Ints:
 
 def no_words(table: pl.DataFrame) -> pl.Series:
     """Only marks, placeholders or a shortcut key; or a lone letter, which is a menu's access key."""
-    wordless = [pl.col(f"{side}_words") == "" for side in SIDES]
+    wordless = ~_either(table, lambda side: pl.col(f"{side}_words") != "")
     # "3" may stand beside "kolme".
-    blank = _either(lambda side: (pl.col(f"{side}_words") == "") & ~pl.col(f"{side}_masked").str.contains(r"\d"))
-    letter = (pl.col("first").str.len_bytes() == 1) & pl.col("second").str.contains(rf"^[\p{{L}}--[{UNSPACED}]]$")
-    return table.select(pl.all_horizontal(wordless) | blank | letter).to_series()
+    blank = _either(table, lambda side: (pl.col(f"{side}_words") == "") & ~pl.col(f"{side}_masked").str.contains(r"\d"))
+    letter = (table["first"].str.len_bytes() == 1) & table[sides(table)[-1]].str.contains(rf"^[\p{{L}}--[{UNSPACED}]]$")
+    return wordless | blank | letter
 
 
 def untranslated(table: pl.DataFrame) -> pl.Series:
@@ -161,3 +166,4 @@ CHECKS: dict[str, Callable[[pl.DataFrame], pl.Series]] = {
     "placeholders differ": placeholders_differ,
     "numbers differ": numbers_differ,
 }
+ONE_SIDED = {name: CHECKS[name] for name in ("empty", "too long", "no words", "long word", "repetition")}

@@ -37,14 +37,37 @@ class Identifier:
         found: dict[int, str] = {}
         for side, other, language, rules in zip(SIDES, SIDES[::-1], self.pair, self.rules, strict=True):
             view = table.select(text=side, words=f"{side}_words", other=f"{other}_words").with_row_index("row")
-            languages = dict(_by_letters(view, rules))
-            if self.model and language in self.model.languages:
-                languages |= _by_model(view, language, self.model)
-            found |= {row: f"wrong language: {language_name(code)}" for row, code in languages.items()}
-            found |= {row: f"wrong script: {name.title()}" for row, name in _by_script(view, language)}
-        reasons = pl.repeat(None, table.height, dtype=pl.String, eager=True)
-        rows = sorted(found)
-        return reasons.scatter(rows, [found[row] for row in rows]) if rows else reasons
+            found |= _foreign(view, view, language, rules, self.model)
+        return _column(found, table.height)
+
+
+def one_side(
+    table: pl.DataFrame, usual: pl.Series, language: str, rules: Rules, model: LanguageModel | None
+) -> pl.Series:
+    """A reason, or null, for each line of monolingual text. `usual` are sentences that show how it is written."""
+    view, sample = (
+        each.select(text="first", words="first_words", other=pl.lit("")).with_row_index("row")
+        for each in (table, pl.DataFrame({"first": usual, "first_words": words(masked(usual))}))
+    )
+    return _column(_foreign(view, sample, language, rules, model), table.height)
+
+
+def _foreign(
+    view: pl.DataFrame, usual: pl.DataFrame, language: str, rules: Rules, model: LanguageModel | None
+) -> dict[int, str]:
+    languages = dict(_by_letters(view, usual, rules))
+    if model and language in model.languages:
+        found = _by_model(view, language, model)
+        counts = Counter((found if usual is view else _by_model(usual, language, model)).values())
+        languages |= {row: code for row, code in found.items() if counts[code] <= max(MAX_SHARE * usual.height, 20)}
+    reasons = {row: f"wrong language: {language_name(code)}" for row, code in languages.items()}
+    return reasons | {row: f"wrong script: {name.title()}" for row, name in _by_script(view, usual, language)}
+
+
+def _column(found: dict[int, str], height: int) -> pl.Series:
+    reasons = pl.repeat(None, height, dtype=pl.String, eager=True)
+    rows = sorted(found)
+    return reasons.scatter(rows, [found[row] for row in rows]) if rows else reasons
 
 
 @cache
@@ -83,11 +106,11 @@ def _in_script(letter: str, code: str | None) -> bool:
         return _script(letter) == "CJK"
 
 
-def _by_script(view: pl.DataFrame, language: str) -> Iterator[tuple[int, str]]:
-    sample = "".join(view["words"].gather_every(view.height // 500 + 1))
+def _by_script(view: pl.DataFrame, usual: pl.DataFrame, language: str) -> Iterator[tuple[int, str]]:
+    sample = "".join(usual["words"].gather_every(usual.height // 500 + 1))
     main = _main_script(sample, language)
-    usual = "".join(sorted(character for character in set(sample) if _script(character) in (main, None)))
-    unusual = view.filter(pl.col("words").str.contains(f"[^ {usual}]"))
+    letters = "".join(sorted(character for character in set(sample) if _script(character) in (main, None)))
+    unusual = view.filter(pl.col("words").str.contains(f"[^ {letters}]"))
     for row, sentence, other in unusual.select("row", "words", "other").iter_rows():
         own = _scripts(sentence)[main or ""]
         # Words that both sides have are names and terms, as long as something else was translated.
@@ -108,18 +131,23 @@ def _without_names(view: pl.DataFrame) -> pl.DataFrame:
     return view.filter(pl.col("words").str.len_chars() >= MIN_LETTERS)
 
 
-def _by_letters(view: pl.DataFrame, rules: Rules) -> Iterator[tuple[int, str]]:
+def _with_letters(view: pl.DataFrame, foreign: regex.Pattern[str], native: regex.Pattern[str]) -> list[int]:
+    return [
+        row
+        for start in range(0, view.height, CHUNK)
+        for row, sentence in enumerate(view["words"].slice(start, CHUNK).to_list(), start)
+        if foreign.search(sentence) and not native.search(sentence)
+    ]
+
+
+def _by_letters(view: pl.DataFrame, usual: pl.DataFrame, rules: Rules) -> Iterator[tuple[int, str]]:
     native = regex.compile(rules.native or "(?!)")
     for language, pattern in rules.neighbours.items():
         foreign = regex.compile(pattern)
-        rows = [
-            row
-            for start in range(0, view.height, CHUNK)
-            for row, sentence in enumerate(view["words"].slice(start, CHUNK).to_list(), start)
-            if foreign.search(sentence) and not native.search(sentence)
-        ]
+        rows = _with_letters(view, foreign, native)
+        common = rows if usual is view else _with_letters(usual, foreign, native)
         # So many are the corpus's own way of writing, such as Assamese from a Bengali keyboard.
-        if rows and len(rows) <= max(MAX_SHARE * view.height, 2):
+        if rows and len(common) <= max(MAX_SHARE * usual.height, 2):
             for row, sentence, other in _without_names(view[rows]).select("row", "words", "other").iter_rows():
                 if any(foreign.search(word) for word in set(sentence.split()) - set(other.split())):
                     yield row, language
@@ -131,5 +159,4 @@ def _by_model(view: pl.DataFrame, language: str, model: LanguageModel) -> dict[i
         doubted = _without_names(chunk.filter(model.doubts(chunk["words"], language)))
         verdicts = zip(doubted["row"], model.other_languages(doubted["words"], language), strict=True)
         found |= {row: code for row, code in verdicts if code}
-    confused = {code for code, count in Counter(found.values()).items() if count > max(MAX_SHARE * view.height, 20)}
-    return {row: code for row, code in found.items() if code not in confused}
+    return found

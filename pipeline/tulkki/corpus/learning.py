@@ -12,7 +12,7 @@ from tulkki.corpus.filters import SIDES
 from tulkki.corpus.language_model import FILE, SAMPLE, LanguageModel
 from tulkki.corpus.normalise import normalise
 from tulkki.corpus.spelling import Rules
-from tulkki.corpus.versions import VERSION, Corpus
+from tulkki.corpus.versions import VERSION
 from tulkki.errors import UserError
 from tulkki.languages import Pair, language_name
 from tulkki.settings.cleaning import GLOTLID
@@ -26,10 +26,10 @@ GLOTLID_URL = "https://huggingface.co/cis-lmu/glotlid/resolve/main/model_v3.bin"
 class Choice:
     """`name` is the kept folder that the record pins. A pair keeps it for as long as its own text is unchanged."""
 
-    def __init__(self, workspace: Workspace, pair: Pair, text_inputs: dict[str, str], last: Corpus | None) -> None:
+    def __init__(self, workspace: Workspace, pair: Pair, text_inputs: dict[str, str], pinned: str | None) -> None:
         self.workspace, self.pair = workspace, pair
         self.named = workspace.settings.cleaning.language_model
-        self.name = last.language_model if last and last.text_inputs == text_inputs else None
+        self.name = pinned
         if not self.named and not (self.name and (workspace.kept.root / self.name).is_dir()):
             self.others = list(_other_sources(workspace, pair))
             self.inputs = {"pair": pair, "own": text_inputs, "others": [(each, key) for each, _, key in self.others]}
@@ -37,12 +37,16 @@ class Choice:
 
     def load(self, table: pl.DataFrame) -> LanguageModel | None:
         """`table` is the pair's own text. None where the workspace has too little to learn two languages from."""
+        if not self.named and not (self.workspace.kept.root / str(self.name)).is_dir():
+            self.workspace.kept.ensure("languages", VERSION, self.inputs, lambda job: self._learn(job, table))
+        return self.ready()
+
+    def ready(self) -> LanguageModel | None:
+        """The model as it is, with nothing learned."""
         if self.named:
             return LanguageModel(_pretrained(self.workspace, self.named), language_model.PRETRAINED_ODDS)
-        folder = self.workspace.kept.root / str(self.name)
-        if not folder.is_dir():
-            self.workspace.kept.ensure("languages", VERSION, self.inputs, lambda job: self._learn(job, table))
-        return LanguageModel(folder / FILE) if (folder / FILE).exists() else None
+        path = self.workspace.kept.root / str(self.name) / FILE
+        return LanguageModel(path) if path.exists() else None
 
     def _learn(self, job: Job, table: pl.DataFrame) -> None:
         own = table.select("first_words", "second_words", "reason").filter(pl.col("reason").is_null())
@@ -65,7 +69,7 @@ def _other_sources(workspace: Workspace, own: Pair) -> Iterator[tuple[Pair, Sour
             settings = workspace.pair_file(pair)
             for source in settings.sources or settings.tests.values():
                 if sources.local(workspace, pair, source):
-                    yield pair, source, versions.source_fingerprint(workspace, pair, source)
+                    yield pair, source, versions.source_fingerprints(workspace, pair, source, [None])[0]
 
 
 def _sample(workspace: Workspace, pair: Pair, source: Source, key: str) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """The report on a corpus version: its summary, and a page that needs nothing beside it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,25 +11,38 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from tulkki.corpus import heldout, summary, text, versions
 from tulkki.corpus.clean import REASON
 from tulkki.corpus.families import resembling
-from tulkki.corpus.filters import SIDES
+from tulkki.corpus.filters import SIDES, sides
 from tulkki.corpus.normalise import normalise
-from tulkki.corpus.split import HELD_OUT, Split
-from tulkki.corpus.summary import HeldOutSummary, SourceSummary, Summary
+from tulkki.corpus.split import Split
+from tulkki.corpus.summary import HELD_OUT, HeldOutSummary, SourceSummary, Summary
 from tulkki.languages import language_name
+from tulkki.settings.sources import Monolingual, Source
 
 EXAMPLES = 5
 BARS = 30
 FEW_SENTENCES = 100
 
 
-def write(folder: Path, split: Split, table: pl.DataFrame, version: str, change: str, notes: list[str]) -> None:
+def write(
+    folder: Path,
+    split: Split,
+    table: pl.DataFrame,
+    single: pl.DataFrame | None,
+    version: str,
+    change: str,
+    notes: list[str],
+) -> None:
+    """`table` holds the pairs and `single` any monolingual text, each with its verdict."""
     train = table.select(*SIDES, "first_words", "reason").filter(REASON.is_null())
     facts = Summary(
         pair=str(split.pair),
         version=version,
         change=change,
         mean_words=_mean_words(train["first_words"]),
-        sources=_sources(split, table),
+        sources=_sources(versions.labelled(split.settings), table),
+        monolingual=[]
+        if single is None
+        else _sources(versions.labelled_monolingual(split.pair, split.settings), single),
         held_out=_held_out(split, table, train["first_words"]),
         notes=notes + _notes(split, train.height),
     )
@@ -38,7 +52,8 @@ def write(folder: Path, split: Split, table: pl.DataFrame, version: str, change:
         summary=facts,
         pair=split.pair,
         names=[language_name(code) for code in split.pair],
-        examples=_examples(split, table),
+        examples=_examples(split, split.rejected(table))
+        | ({} if single is None else _examples(split, single.filter(REASON.is_not_null()))),
         plots=_plots(split, train) if train.height else [],
     )
     (folder / "report.html").write_text(page, encoding="utf-8")
@@ -48,15 +63,21 @@ def _mean_words(words: pl.Series) -> float:
     return float(words.str.count_matches(" ", literal=True).sum()) / len(words) + 1 if len(words) else 0.0
 
 
-def _sources(split: Split, table: pl.DataFrame) -> list[SourceSummary]:
+def _sources(given: Mapping[str, Source], table: pl.DataFrame) -> list[SourceSummary]:
     counts = table.group_by("source", "reason").len().sort("reason").rows()
     found = []
-    for label, source in versions.labelled(split.settings).items():
+    for label, source in given.items():
         dropped = {reason: count for name, reason, count in counts if name == label}
         read, kept = sum(dropped.values()), dropped.pop(None, 0)
         found.append(
             SourceSummary(
-                label=label, licence=source.licence, weight=source.weight, read=read, kept=kept, dropped=dropped
+                label=label,
+                licence=source.licence,
+                weight=source.weight,
+                read=read,
+                kept=kept,
+                dropped=dropped,
+                language=source.language if isinstance(source, Monolingual) else None,
             )
         )
     return found
@@ -104,12 +125,11 @@ def _notes(split: Split, train_pairs: int) -> list[str]:
     return notes
 
 
-def _examples(split: Split, table: pl.DataFrame) -> dict[tuple[str, str], list[dict[str, Any]]]:
+def _examples(split: Split, rejected: pl.DataFrame) -> dict[tuple[str, str], list[dict[str, Any]]]:
     """A few rejects for each source and reason; never one that would give away a private test sentence."""
-    rejected = split.rejected(table)
-    for name in split.private:
-        rejected = rejected.filter(~split.shares_a_side(name))
-    chosen = rejected.sort("first_key", "second_key").group_by("source", "reason").head(EXAMPLES)
+    keys = [pl.col(f"{side}_key") for side in sides(rejected)]
+    rejected = rejected.filter(True, *(~split.holds(name, key) for name in split.private for key in keys))
+    chosen = rejected.sort(keys).group_by("source", "reason").head(EXAMPLES)
     examples: dict[tuple[str, str], list[dict[str, Any]]] = {}
     for row in chosen.iter_rows(named=True):
         examples.setdefault((row["source"], row["reason"]), []).append(row)

@@ -8,7 +8,7 @@ from tulkki.corpus import opus
 from tulkki.corpus.fetch import Remote
 from tulkki.errors import UserError
 from tulkki.languages import Pair
-from tulkki.settings.sources import Source, TestSet, file_name
+from tulkki.settings.sources import Monolingual, Source, TestSet, file_name
 from tulkki.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -69,12 +69,20 @@ def _paths(workspace: Workspace, pair: Pair, source: Source) -> list[Path]:
 def read(paths: list[Path], pair: Pair, source: Source, assume_order: bool = True) -> "pl.DataFrame":
     """The columns `first`, `second` and `origin`, and `more_first` or `more_second` for further references.
 
+    Monolingual text has only `first`, whichever its language, and `origin`.
     Two sides that nothing tells apart are taken in the pair's order, with a notice; without `assume_order`, refused.
     """
     from tulkki.corpus.readers import paths as reader
     from tulkki.corpus.readers.request import Request
 
-    return reader.read(paths, source, Request(pair, source.columns, source.encoding, assume_order))
+    only = language_of(source, pair) if isinstance(source, Monolingual) else None
+    return reader.read(paths, source, Request(pair, source.columns, source.encoding, assume_order, only))
+
+
+def language_of(source: Monolingual, pair: Pair) -> str:
+    if source.language not in pair:
+        raise UserError(f"{source.label} is given as {source.language}, which is not in {pair}. Mend its language.")
+    return source.language
 
 
 def read_lines(path: Path, language: str, encoding: str | None = None) -> list[str]:

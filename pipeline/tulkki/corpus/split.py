@@ -5,11 +5,11 @@ from pathlib import Path
 import polars as pl
 
 from tulkki.corpus import heldout, sources, text, versions
-from tulkki.corpus.clean import REASON
+from tulkki.corpus.clean import REASON, limited
 from tulkki.corpus.filters import SIDES
 from tulkki.corpus.keys import sentence_keys
 from tulkki.corpus.spelling import Rules
-from tulkki.corpus.summary import OVER_LIMIT
+from tulkki.corpus.summary import HELD_OUT
 from tulkki.corpus.versions import CARVED, TestInfo
 from tulkki.errors import UserError
 from tulkki.languages import Pair
@@ -18,8 +18,6 @@ from tulkki.settings.files import PairFile
 from tulkki.settings.sources import Source
 from tulkki.store import fingerprint
 from tulkki.workspace import Workspace
-
-HELD_OUT = "held out"
 
 
 class Split:
@@ -72,8 +70,10 @@ class Split:
 
     def shares_a_side(self, name: str) -> pl.Expr:
         """Either way round, since a source or the set may have its columns swapped."""
-        keys = pl.concat(self.keys[name]).implode()
-        return pl.col("first_key").is_in(keys) | pl.col("second_key").is_in(keys)
+        return self.holds(name, pl.col("first_key")) | self.holds(name, pl.col("second_key"))
+
+    def holds(self, name: str, key: pl.Expr) -> pl.Expr:
+        return key.is_in(pl.concat(self.keys[name]).implode())
 
     def _refuse_swapped(self, table: pl.DataFrame) -> None:
         for name, (first, second) in self.keys.items():
@@ -107,8 +107,7 @@ class Split:
             if source.max_pairs:
                 # By key, so that the choice is spread over the source, and mostly holds when the source grows.
                 lot = pl.when(pl.col("action").is_null()).then(pl.col("first_key") ^ pl.col("second_key")).otherwise(0)
-                place = pl.when(REASON.is_null() & (pl.col("source") == label)).then(lot).rank("ordinal")
-                table = table.with_columns(REASON.fill_null(pl.when(place > source.max_pairs).then(pl.lit(OVER_LIMIT))))
+                table = table.with_columns(limited(label, source.max_pairs, lot))
         return table
 
     def write(self, table: pl.DataFrame, folder: Path) -> None:

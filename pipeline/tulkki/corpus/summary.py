@@ -5,7 +5,12 @@ from pathlib import Path
 from pydantic import BaseModel
 
 FILE = "summary.json"
+HELD_OUT = "held out"
 OVER_LIMIT = "max_pairs"  # the reason of a pair beyond its source's limit
+
+
+def sizes(pairs: int, monolingual: dict[str, int]) -> str:
+    return ", ".join([f"{pairs:,} training pairs", *(f"{n:,} monolingual {code}" for code, n in monolingual.items())])
 
 
 class SourceSummary(BaseModel, defer_build=True):
@@ -15,6 +20,12 @@ class SourceSummary(BaseModel, defer_build=True):
     read: int
     kept: int
     dropped: dict[str, int]  # by reason
+    language: str | None = None  # of monolingual text
+
+    @property
+    def reasons(self) -> list[tuple[str, int]]:
+        """The commonest first."""
+        return sorted(self.dropped.items(), key=lambda each: -each[1])
 
 
 class HeldOutSummary(BaseModel, defer_build=True):
@@ -33,16 +44,16 @@ class Summary(BaseModel, defer_build=True):
     sources: list[SourceSummary]
     held_out: list[HeldOutSummary]
     notes: list[str]
+    monolingual: list[SourceSummary] = []
 
     @staticmethod
     def load(folder: Path) -> "Summary":
         return Summary.model_validate_json((folder / FILE).read_bytes())
 
     @property
-    def reasons(self) -> list[str]:
-        """The commonest first."""
-        names = sorted({reason for source in self.sources for reason in source.dropped})
-        return sorted(names, key=lambda name: -sum(source.dropped.get(name, 0) for source in self.sources))
+    def monolingual_kept(self) -> dict[str, int]:
+        codes = sorted({source.language for source in self.monolingual if source.language and source.kept})
+        return {code: sum(source.kept for source in self.monolingual if source.language == code) for code in codes}
 
     @property
     def usable(self) -> int:
@@ -51,11 +62,11 @@ class Summary(BaseModel, defer_build=True):
 
     def lines(self) -> list[str]:
         kept = sum(source.kept for source in self.sources)
-        lines = [f"{self.pair}: version {self.version}, {kept:,} training pairs ({self.change})"]
-        for source in self.sources:
+        lines = [f"{self.pair}: version {self.version}, {sizes(kept, self.monolingual_kept)} ({self.change})"]
+        for source in self.sources + self.monolingual:
             licence = f" [{source.licence}]" if source.licence else ""
             lines.append(f"  {source.label}{licence}: kept {source.kept:,} of {source.read:,}")
-            lines += [f"  {source.dropped[name]:>9,}  {name}" for name in self.reasons if name in source.dropped]
+            lines += [f"  {count:>9,}  {name}" for name, count in source.reasons]
         for each in self.held_out:
             lines.append(
                 f"  {each.name}: {each.sentences:,} sentences of {each.mean_words:.1f} words, "

@@ -1,18 +1,19 @@
 """What the record says of a corpus: its versions, what each was made from, and whether the last is out of date."""
 
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from tulkki.corpus import sources, spelling
 from tulkki.errors import UserError
 from tulkki.languages import Pair
 from tulkki.record import Event
 from tulkki.settings.files import PairFile
-from tulkki.settings.sources import Source
-from tulkki.store import fingerprint
+from tulkki.settings.sources import Monolingual, Source
+from tulkki.store import digest, fingerprint
 from tulkki.workspace import Workspace
 
 # Raise it when the same sources and settings would give another corpus.
@@ -20,6 +21,7 @@ VERSION = 1
 HELD_BACK = "held back"  # how `staleness` begins, for a version that waits to be accepted
 CARVED = "carved"  # the name of a carved test set
 TABLES = ("tsv", "csv", "xlsx", "ods")
+S = TypeVar("S", bound=Source)
 
 
 class TestInfo(BaseModel, frozen=True, defer_build=True):
@@ -44,10 +46,13 @@ class Corpus(Event, frozen=True):
     text_inputs: dict[str, str]
     held_out_inputs: dict[str, str]
     language_model: str | None  # a kept folder's name; None where a setting names the model, or there is no text
+    monolingual: dict[str, int] = Field(default_factory=dict)  # kept sentences, by language
+    monolingual_licences: list[str] = Field(default_factory=list)
+    monolingual_inputs: dict[str, str] = Field(default_factory=dict)
 
     @property
     def inputs(self) -> dict[str, str]:
-        return self.text_inputs | self.held_out_inputs
+        return self.text_inputs | self.held_out_inputs | self.monolingual_inputs
 
     def folder(self, workspace: Workspace) -> Path:
         return workspace.kept.root / self.files
@@ -77,6 +82,7 @@ def staleness(workspace: Workspace, pair: Pair) -> str | None:
     try:
         settings = workspace.pair_file(pair)
         now = text_inputs(workspace, pair, settings) | held_out_inputs(workspace, pair, settings)
+        now |= monolingual_inputs(workspace, pair, settings)
     except UserError as error:
         return str(error)
     for held in workspace.record(pair).read(HeldBack)[-1:]:
@@ -97,9 +103,19 @@ def differences(old: dict[str, str], new: dict[str, str]) -> list[str]:
 
 def labelled(settings: PairFile) -> dict[str, Source]:
     """The training sources, each under a name of its own."""
-    found: dict[str, Source] = {}
-    for number, source in enumerate(settings.sources, 1):
-        found[f"{source.label} ({number})" if source.label in found else source.label] = source
+    return _apart((source.label, source) for source in settings.sources)
+
+
+def labelled_monolingual(pair: Pair, settings: PairFile) -> dict[str, Monolingual]:
+    return _apart(
+        (f"{each.label} (monolingual {sources.language_of(each, pair)})", each) for each in settings.monolingual
+    )
+
+
+def _apart(named: Iterable[tuple[str, S]]) -> dict[str, S]:
+    found: dict[str, S] = {}
+    for number, (label, source) in enumerate(named, 1):
+        found[f"{label} ({number})" if label in found else label] = source
     return found
 
 
@@ -118,15 +134,49 @@ def corrections_files(workspace: Workspace, pair: Pair) -> list[Path]:
     return found
 
 
-def source_fingerprint(workspace: Workspace, pair: Pair, source: Source) -> str:
+def source_fingerprints(workspace: Workspace, pair: Pair, source: Source, licences: list[str | None]) -> list[str]:
+    """A source's fingerprint as it would be under each licence. Its tags are no part of a corpus."""
     paths = sources.local(workspace, pair, source)
-    return fingerprint([sources.VERSION, source.model_dump(mode="json", exclude_defaults=True), paths])
+    digests = None if paths is None else [digest(path) for path in paths]
+    copies = (source.model_copy(update={"licence": licence, "tags": ()}) for licence in licences)
+    return [
+        fingerprint([sources.VERSION, each.model_dump(mode="json", exclude_defaults=True), digests]) for each in copies
+    ]
+
+
+def _fingerprints(workspace: Workspace, pair: Pair, given: Mapping[str, Source]) -> dict[str, str]:
+    return {label: source_fingerprints(workspace, pair, each, [each.licence])[0] for label, each in given.items()}
 
 
 def text_inputs(workspace: Workspace, pair: Pair, settings: PairFile) -> dict[str, str]:
-    """All that cleaning reads. Other pairs are not among it: they only shape the language model, which is pinned."""
-    inputs = {label: source_fingerprint(workspace, pair, source) for label, source in labelled(settings).items()}
-    inputs |= {path.name: fingerprint(path) for path in corrections_files(workspace, pair)}
+    """All that shapes the clean pairs. Other pairs only shape the language model, which is pinned."""
+    return _fingerprints(workspace, pair, labelled(settings)) | _rule_inputs(workspace, pair)
+
+
+def unlicensed_inputs(
+    workspace: Workspace, pair: Pair, settings: PairFile, last: Corpus | None
+) -> tuple[dict[str, str], dict[str, str], bool]:
+    """The text's inputs; the same without licences, which cleaning does not read; and whether `last` had that text."""
+    known = last.licences if last else []
+    found = {
+        label: source_fingerprints(workspace, pair, source, [source.licence, None, *known])
+        for label, source in labelled(settings).items()
+    } | {name: [value, value] for name, value in _rule_inputs(workspace, pair).items()}
+    then = last.text_inputs if last else {}
+    same = then.keys() == found.keys() and all(then[name] in values for name, values in found.items())
+    return (
+        {name: values[0] for name, values in found.items()},
+        {name: values[1] for name, values in found.items()},
+        same,
+    )
+
+
+def monolingual_inputs(workspace: Workspace, pair: Pair, settings: PairFile) -> dict[str, str]:
+    return _fingerprints(workspace, pair, labelled_monolingual(pair, settings))
+
+
+def _rule_inputs(workspace: Workspace, pair: Pair) -> dict[str, str]:
+    inputs = {path.name: fingerprint(path) for path in corrections_files(workspace, pair)}
     inputs["spelling rules"] = fingerprint([spelling.files(workspace, language) for language in pair])
     inputs["Tulkki's cleaner"] = str(VERSION)
     if named := workspace.settings.cleaning.language_model:
@@ -140,6 +190,6 @@ def held_out_inputs(workspace: Workspace, pair: Pair, settings: PairFile) -> dic
     given: dict[str, Source] = {f"test set {name}": test for name, test in settings.tests.items()}
     if settings.dev:
         given["dev set"] = settings.dev
-    inputs = {name: source_fingerprint(workspace, pair, source) for name, source in given.items()}
+    inputs = _fingerprints(workspace, pair, given)
     carved = (carved_file(workspace, pair, split) for split in ("dev", "test"))
     return inputs | {path.name: fingerprint(path) for path in carved if path.is_file()}

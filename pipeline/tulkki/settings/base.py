@@ -50,7 +50,7 @@ def _name(name: str) -> str:
 
 Name = Annotated[str, AfterValidator(_name)]
 # A list of one may be written without its brackets.
-OneOrMany = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+OneOrMany = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given)
 
 
 def yaml() -> YAML:

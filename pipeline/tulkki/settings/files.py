@@ -1,12 +1,12 @@
 """The two kinds of YAML file in a workspace."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from tulkki.settings.base import Name, Settings
 from tulkki.settings.cleaning import Cleaning
-from tulkki.settings.sources import Source, TestSet
+from tulkki.settings.sources import Monolingual, Source, TestSet
 from tulkki.settings.systems import System
 
 
@@ -14,13 +14,20 @@ class PairFile(Settings, frozen=True):
     """corpora/PAIR.yaml"""
 
     sources: list[Source] = Field(default_factory=list)
+    monolingual: list[Monolingual] = Field(default_factory=list)
     dev: Source | None = None
     tests: dict[Name, TestSet] = Field(default_factory=dict)
     systems: list[System] = Field(default_factory=list)
 
+    @model_validator(mode="after")
+    def _tags_train(self) -> Self:
+        if any(source and source.tags for source in (self.dev, *self.tests.values())):
+            raise ValueError("tags go on a training source. Remove them from the dev or test set.")
+        return self
+
     @property
     def all_sources(self) -> list[Source]:
-        return [*self.sources, *filter(None, [self.dev]), *self.tests.values()]
+        return [*self.sources, *self.monolingual, *filter(None, [self.dev]), *self.tests.values()]
 
 
 def _cron(given: str) -> str:

@@ -8,7 +8,9 @@ from urllib.parse import unquote, urlsplit
 import webencodings
 from pydantic import AfterValidator, Field, model_validator
 
-from tulkki.settings.base import OneOrMany, Settings
+from tulkki.errors import UserError
+from tulkki.languages import language
+from tulkki.settings.base import Name, OneOrMany, Settings
 
 # The language of each column or file in turn, or each language's column by number or heading.
 Columns = list[str] | dict[str, int | str]
@@ -57,6 +59,8 @@ class Source(Settings, frozen=True):
     licence: str | None = None
     weight: float = Field(1, gt=0, le=100)
     max_pairs: int | None = Field(None, gt=0)
+    # Its domain or its level of politeness, which a model can be asked for.
+    tags: Annotated[tuple[Name, ...], OneOrMany] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -91,6 +95,27 @@ class Source(Settings, frozen=True):
             return f"OPUS {self.opus}"
         name = self.wheel or " + ".join(map(file_name, self.places))
         return f"{name} ({', '.join(map(file_name, self.members))})" if self.members else name
+
+
+def _language(tag: str) -> str:
+    try:
+        return language(tag)
+    except UserError as error:
+        raise ValueError(str(error)) from error
+
+
+class Monolingual(Source, frozen=True):
+    """Text in one of the pair's languages. `max_pairs` counts its sentences."""
+
+    language: Annotated[str, AfterValidator(_language)]
+
+    @model_validator(mode="after")
+    def _one_side(self) -> Self:
+        if len(self.places) > 1:
+            raise ValueError("monolingual text is one file or folder. List others as sources of their own.")
+        if self.tags or self.weight != 1:
+            raise ValueError("monolingual text takes no tags and no weight. To use less of it, set max_pairs.")
+        return self
 
 
 class TestSet(Source, frozen=True):

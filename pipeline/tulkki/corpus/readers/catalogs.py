@@ -14,7 +14,7 @@ import webencodings
 from tulkki.corpus.readers import naming, text
 from tulkki.corpus.readers.accelerators import without_accelerators
 from tulkki.corpus.readers.files import File
-from tulkki.corpus.readers.request import Request, Row, from_rows, other_languages
+from tulkki.corpus.readers.request import OtherLanguages, Request, Row, from_rows
 from tulkki.errors import UserError
 from tulkki.languages import base_code
 
@@ -34,7 +34,7 @@ def read(file: File, request: Request) -> pl.DataFrame:
         locale = (stated and base_code(stated[1])) or (named and named[0]) or locale or pair.second
         locale = locale if base_code(locale) else pair.second
     if (pair.first, pair.second) != ("en", base_code(locale)):
-        raise other_languages(file.name, ["en", locale], pair)
+        raise OtherLanguages(file.name, ["en", locale], pair)
     return from_rows(file.name, _rows(catalog))
 
 

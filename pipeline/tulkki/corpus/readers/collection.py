@@ -21,14 +21,14 @@ _PAPERWORK = re.compile(
 )
 
 
-def read(name: str, files: list[File], members: list[str] | None, request: Request) -> pl.DataFrame:
-    with ExitStack() as stack:
-        files = list(_with_archives_opened(files, stack))
-        if members:
-            files = _matching(name, files, members)
-        else:
-            files = [file for file in files if not _PAPERWORK.search(file.plain_name)]
-        return _read_all(name, _wanted_catalogs(files, request.pair), request)
+def wanted(name: str, files: list[File], members: list[str] | None, pair: Pair, stack: ExitStack) -> list[File]:
+    """The files that may hold text, which stay readable as long as the stack is open."""
+    files = list(_with_archives_opened(files, stack))
+    if members:
+        files = _matching(name, files, members)
+    else:
+        files = [file for file in files if not _PAPERWORK.search(file.plain_name)]
+    return _wanted_catalogs(files, pair)
 
 
 def _with_archives_opened(files: list[File], stack: ExitStack) -> Iterator[File]:
@@ -63,14 +63,14 @@ def _wanted_catalogs(files: list[File], pair: Pair) -> list[File]:
     ]
 
 
-def _read_all(name: str, files: list[File], request: Request) -> pl.DataFrame:
+def read(name: str, files: list[File], request: Request) -> pl.DataFrame:
     pair = request.pair
     plain = [file for file in files if formats.SUFFIXES.get(file.suffix) in (None, "sgml") and file.suffix != ".xml"]
     couples, single = _couples(plain, pair)
-    if not couples and len(files) == len(plain) == 2 and not any(map(_has_tabs, plain)):
+    if not couples and len(files) == len(plain) == 2 and not any(map(has_tabs, plain)):
         couples, single = [(plain[0], plain[1])], []
     frames = [aligned.read(left, right, request) for left, right in couples]
-    unread = [file for file in single if len(files) > 1 and not (file.suffix == ".txt" and _has_tabs(file))]
+    unread = [file for file in single if len(files) > 1 and not (file.suffix == ".txt" and has_tabs(file))]
     taken = {file.name for file in (*unread, *(file for couple in couples for file in couple))}
     reasons = []
     for file in files:
@@ -118,7 +118,7 @@ def _couples(files: list[File], pair: Pair) -> tuple[list[tuple[File, File]], li
     return couples, [file for file in files if file.name not in coupled]
 
 
-def _has_tabs(file: File) -> bool:
+def has_tabs(file: File) -> bool:
     return file.head.count(b"\t") * 2 > file.head.count(b"\n") > 0
 
 

@@ -57,14 +57,15 @@ def _lines(blocks: list[pl.Series]) -> Iterator[str]:
     return (line for block in blocks for line in block)
 
 
-def read(file: File, encoding: str | None) -> Table:
+def read(file: File, encoding: str | None, prose: bool = False) -> Table:
+    """A file that may be one column of `prose` is cut at its commas only if it is named as CSV."""
     blocks = list(text.blocks(file, encoding))
     sample = list(islice((line for line in _lines(blocks) if line.strip()), 500))
     if sample and (declared := re.fullmatch(r"sep=(.)", sample[0])):
         separator = declared[1]
         blocks[0] = blocks[0].replace(sample[0], "")
     else:
-        separator = _separator(sample, file.suffix)
+        separator = "\t" if prose and file.suffix != ".csv" else _separator(sample, file.suffix)
     if separator in ",;" or (len(separator) == 1 and _is_quoted(blocks, separator)):
         return Table.of(file.name, _parsed(file.name, blocks, separator))
     return Table(file.name, blocks, separator)

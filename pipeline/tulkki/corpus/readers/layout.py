@@ -32,6 +32,9 @@ def find(name: str, rows: list[list[str]], request: Request, header: int | None 
     columns: list[Sequence[str]] = list(zip_longest(*body, fillvalue=""))
     columns += [()] * (len(headings) - len(columns))
     languages = [naming.in_heading(heading, pair) for heading in headings]
+    if request.only:
+        column = _one_column(name, headings, columns, request.only, request)
+        return Layout(header, column, column)
     named = all(languages.count(code) == 1 for code in pair)
     if request.columns and not (named and isinstance(request.columns, list)):
         return Layout(header, *chosen(name, request, headings, len(columns)))
@@ -62,6 +65,9 @@ def _header(rows: list[list[str]], request: Request) -> int | None:
             return index
         # `Source<TAB>Lähde` is a pair, so a header needs two signs; and weak signs count only at the top.
         signs = len(languages) + len({cell.casefold() for cell in cells if naming.is_role(cell)})
+        # One language's table needs only one sign, in its first row or under a title.
+        if signs and request.only and (index == filled[0] or (len(cells) > 1 and not pairs_above)):
+            return index
         if signs and pairs_above < 3:
             signs += sum(naming.is_aside(cell) for cell in cells) * (len(cells) > 2)
             signs += sum(naming.any_language(cell) not in (None, *request.pair) for cell in cells)
@@ -73,25 +79,45 @@ def _header(rows: list[list[str]], request: Request) -> int | None:
 
 def chosen(name: str, request: Request, headings: list[str], width: int) -> tuple[int, int]:
     """The columns, or the files, that the `columns` setting names."""
+    first, second = (_chosen_for(code, name, request, headings, width) for code in request.pair)
+    if first == second:
+        raise UserError(f"{name}: `columns` gives one column to both languages. {_advice(request.pair)}")
+    return first, second
+
+
+def _chosen_for(code: str, name: str, request: Request, headings: list[str], width: int) -> int:
     given = request.columns or {}
     items = given.items() if isinstance(given, dict) else [(tag, number) for number, tag in enumerate(given, 1)]
-    by_language = {naming.in_heading(tag, request.pair): column for tag, column in items}
+    column = {naming.in_heading(tag, request.pair): column for tag, column in items}.get(code)
     folded = [heading.casefold() for heading in headings]
-    indices = []
-    for code in request.pair:
-        column = by_language.get(code)
-        if column is None:
-            raise UserError(f"{name}: `columns` does not say which is {language_name(code)}. {_advice(request.pair)}")
-        if isinstance(column, str) and column.casefold() in folded:
-            indices.append(folded.index(column.casefold()))
-        elif isinstance(column, int) and 1 <= column <= width:
-            indices.append(column - 1)
-        else:
-            known = f": {', '.join(headings)}" if headings else ", counted from 1"
-            raise NotForThisPair(f"{name} has no column {column!r}. It has {width}{known}.")
-    if indices[0] == indices[1]:
-        raise UserError(f"{name}: `columns` gives one column to both languages. {_advice(request.pair)}")
-    return indices[0], indices[1]
+    if column is None:
+        raise UserError(f"{name}: `columns` does not say which is {language_name(code)}. {_advice(request.pair)}")
+    if isinstance(column, str) and column.casefold() in folded:
+        return folded.index(column.casefold())
+    if isinstance(column, int) and 1 <= column <= width:
+        return column - 1
+    known = f": {', '.join(headings)}" if headings else ", counted from 1"
+    raise NotForThisPair(f"{name} has no column {column!r}. It has {width}{known}.")
+
+
+def _one_column(name: str, headings: list[str], columns: list[Sequence[str]], code: str, request: Request) -> int:
+    if request.columns:
+        return _chosen_for(code, name, request, headings, len(columns))
+    languages = [naming.in_heading(each, request.pair) or naming.any_language(each) for each in headings]
+    if languages.count(code) == 1:
+        return languages.index(code)
+    others = {index for index, language in enumerate(languages) if language not in (None, code)}
+    candidates = [index for index in _text_columns(headings, columns, request.pair, 1) if index not in others]
+    if not candidates:
+        raise NotForThisPair(f"{name} has no column of {language_name(code)} text.")
+    if len(candidates) == 1:
+        return candidates[0]
+    if len(candidates) == 2 and (
+        left := telling.language_of_left(columns[candidates[0]], columns[candidates[1]], request.pair)
+    ):
+        return candidates[left != code]
+    numbers = ", ".join(str(index + 1) for index in candidates)
+    raise UserError(f"{name} has text in columns {numbers}. Name one, such as --columns {code}={candidates[0] + 1}.")
 
 
 def _by_language_columns(
@@ -111,24 +137,30 @@ def _by_language_columns(
     return (sides[0], sides[1]) if (codes[0] == {pair.first}) != crossed else (sides[1], sides[0])
 
 
-def _by_text(name: str, headings: list[str], columns: list[Sequence[str]], request: Request) -> tuple[int, int]:
-    pair = request.pair
+def _text_columns(headings: list[str], columns: list[Sequence[str]], pair: Pair, wanted: int) -> list[int]:
     titles = dict(enumerate(headings))
     candidates = [index for index, column in enumerate(columns) if telling.has_words(column)]
-    if len(candidates) < 2:
-        raise NotForThisPair(
-            f"{name} does not have two columns of text. Separate the languages with a tab, or give two aligned files."
-        )
-    most = max(_filled(columns[index]) for index in candidates)
-    # Each test narrows the field, unless it would leave less than a pair.
+    most = max((_filled(columns[index]) for index in candidates), default=0)
+    # Each test narrows the field, unless it would leave too few.
     for passing in (
         {i for i, title in titles.items() if naming.is_role(title) or naming.in_heading(title, pair)},
         {i for i in candidates if not naming.is_aside(titles.get(i, ""))},
         {i for i in candidates if telling.is_text(columns[i])},
         {i for i in candidates if _filled(columns[i]) * 2 > most},
     ):
-        if len(passing.intersection(candidates)) >= 2:
+        if len(passing.intersection(candidates)) >= wanted:
             candidates = sorted(passing.intersection(candidates))
+    return candidates
+
+
+def _by_text(name: str, headings: list[str], columns: list[Sequence[str]], request: Request) -> tuple[int, int]:
+    pair, titles = request.pair, dict(enumerate(headings))
+    candidates = _text_columns(headings, columns, pair, 2)
+    if len(candidates) < 2:
+        raise NotForThisPair(
+            f"{name} does not have two columns of text. Separate the languages with a tab, or give two aligned files; "
+            "text in one language takes --monolingual."
+        )
     left, right = candidates if len(candidates) == 2 else _parallel(name, columns, candidates, pair)
     named = [naming.in_heading(titles.get(index, ""), pair) for index in (left, right)]
     if named[0] != named[1]:

@@ -9,7 +9,7 @@ from tulkki.corpus.readers import markup
 from tulkki.corpus.readers.accelerators import without_accelerators
 from tulkki.corpus.readers.files import File
 from tulkki.corpus.readers.markup import LANG, words
-from tulkki.corpus.readers.request import Request, Row, from_rows, other_languages
+from tulkki.corpus.readers.request import OtherLanguages, Request, Row, from_rows
 from tulkki.languages import base_code
 
 _UNFINISHED = frozenset({"new", "needs-translation"})
@@ -35,7 +35,7 @@ def read_tmx(file: File, request: Request) -> pl.DataFrame:
 
     frame = from_rows(file.name, rows())
     if seen and not seen >= {first, second}:
-        raise other_languages(file.name, seen, request.pair)
+        raise OtherLanguages(file.name, seen, request.pair)
     return frame
 
 
@@ -59,7 +59,7 @@ def read_xliff(file: File, request: Request) -> pl.DataFrame:
 
     frame = from_rows(file.name, rows())
     if seen and not wanted:
-        raise other_languages(file.name, seen, pair)
+        raise OtherLanguages(file.name, seen, pair)
     return frame
 
 

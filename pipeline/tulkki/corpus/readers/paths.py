@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from tulkki.corpus.readers import aligned, collection, formats
+from tulkki.corpus.readers import aligned, collection, formats, single
 from tulkki.corpus.readers.files import File, in_archive, in_folder
 from tulkki.corpus.readers.request import Request, with_references
 from tulkki.errors import UserError
@@ -25,6 +25,8 @@ def read(paths: list[Path], source: Source, request: Request) -> pl.DataFrame:
         lines = formats.one_side(File.at(path), code, request.encoding)
         aligned.check_lengths(source.label, len(frame), path.name, len(lines))
         frame = with_references(frame, request.pair.column(code), [lines])
+    if frame.is_empty() and request.only:
+        raise UserError(f"{source.label} has no {request.only} text in it. Give a source that has some.")
     if frame.is_empty():
         raise UserError(f"{source.label} has no translated {request.pair} pairs in it. Give a source that has some.")
     return frame
@@ -48,9 +50,15 @@ def _read_one(path: Path, source: Source, request: Request) -> pl.DataFrame:
         if members is None:
             if source.members:
                 raise UserError(f"{path.name} is no folder or archive, so it has no `members`. Remove that setting.")
-            return formats.read(file, request)
+            return single.read(file, request.only, request) if request.only else formats.read(file, request)
         if source.wheel:
             # Catalogs that lie elsewhere are templates, or the data of the package's tests.
             catalogs = [member for member in members if member.suffix in (".po", ".mo")]
             members = [member for member in catalogs if "/LC_MESSAGES/" in member.name] or catalogs
-        return collection.read(source.wheel or path.name, members, source.members, request)
+        name = source.wheel or path.name
+        files = collection.wanted(name, members, source.members, request.pair, stack)
+        return (
+            single.read_all(name, files, request.only, request)
+            if request.only
+            else collection.read(name, files, request)
+        )

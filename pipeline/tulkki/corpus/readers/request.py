@@ -22,15 +22,19 @@ class Request:
     encoding: str | None = None
     # Whether two columns that nothing tells apart are taken in the pair's order, with a notice, or refused.
     assume_order: bool = False
+    # The language, where only one is wanted. A table then gives that column as both sides.
+    only: str | None = None
 
 
 class NotForThisPair(UserError):
     """A sound file with nothing for the pair. Alone it is a mistake; in a folder or an archive it is passed over."""
 
 
-def other_languages(name: str, found: Iterable[str], pair: Pair) -> NotForThisPair:
-    held = ", ".join(sorted(set(found))) or "no language"
-    return NotForThisPair(f"{name} holds {held}, not {pair}. Add it to the pair that it is for.")
+class OtherLanguages(NotForThisPair):
+    def __init__(self, name: str, found: Iterable[str], pair: Pair) -> None:
+        self.found = sorted(set(found))
+        held = ", ".join(self.found) or "no language"
+        super().__init__(f"{name} holds {held}, not {pair}. Add it to the pair that it is for.")
 
 
 def pairs(name: str, numbers: pl.Series, first: pl.Series, second: pl.Series) -> pl.DataFrame:

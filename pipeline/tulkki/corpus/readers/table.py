@@ -29,7 +29,7 @@ def rows(path: Path, encoding: str | None = None) -> list[list[str]]:
 
 
 def read_delimited(file: File, request: Request) -> pl.DataFrame:
-    table = delimited.read(file, request.encoding)
+    table = delimited.read(file, request.encoding, prose=bool(request.only and not request.columns))
     return to_pairs(table, request, regular=table.separator == JOINT)
 
 
@@ -80,7 +80,7 @@ def to_pairs(table: Table, request: Request, regular: bool = False) -> pl.DataFr
         return from_rows(table.name, [])
     found = layout.find(table.name, sample, request)
     if found.header is None:
-        start, heading = _title_rows(sample), ["", ""]
+        start, heading = 0 if request.only and not found.first else _title_rows(sample), ["", ""]
         width = Counter(len(row) for row in sample[start:] if row).most_common(1)[0][0]
     else:
         header = [*sample[found.header], *[""] * max(found.first, found.second)]

@@ -10,7 +10,7 @@ import polars as pl
 
 from tulkki.corpus.readers import markup, text
 from tulkki.corpus.readers.files import File
-from tulkki.corpus.readers.request import NotForThisPair, Request, Row, from_rows, other_languages, with_references
+from tulkki.corpus.readers.request import NotForThisPair, OtherLanguages, Request, Row, from_rows, with_references
 from tulkki.errors import UserError
 from tulkki.languages import base_code
 
@@ -63,7 +63,7 @@ def read_xml(file: File, request: Request) -> pl.DataFrame:
     if not rows and len(seen) == 1:
         raise NotForThisPair(f"{file.name} has no references. Score a system's output with `tulkki submit`.")
     if not rows:
-        raise other_languages(file.name, seen, pair)
+        raise OtherLanguages(file.name, seen, pair)
     frame = from_rows(file.name, rows)
     for code, others in more.items():
         if count := max(map(len, others)):
