@@ -1,5 +1,6 @@
 """A model's weights on disk: plain arrays, so that loading a model can never run code."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,13 @@ import torch
 from fairseq import tasks
 
 from tulkki_fairseq.task import configure
+
+# The names that release 0.1.0 gave the RNN's weights, and what they are now.
+RENAMED = {
+    r"encoder\.gru\.(\w+)_reverse": r"encoder.backwards.0.\1",
+    r"encoder\.gru\.(\w+)": r"encoder.forwards.0.\1",
+    r"decoder\.attention\.([WUv]\.\w+)": r"decoder.attention.score.\1",
+}
 
 
 def save(model: Any, folder: Path) -> None:
@@ -28,9 +36,19 @@ def restore(folder: Path) -> tuple[Any, Any]:
 def load(model: Any, folder: Path, mapping: Path | None = None) -> None:
     """With a mapping, each embedding starts as a weighted sum of the stored ones: this is how a child starts."""
     with np.load(folder / "weights.npz", allow_pickle=False) as stored:
+        names = _present_names(stored.files)
         for name, parameter in model.named_parameters():
-            value = torch.from_numpy(stored[name])
+            value = torch.from_numpy(stored[names[name]])
             parameter.copy_(_mapped(value, mapping) if mapping and parameter is model.embedding.weight else value)
+
+
+def _present_names(stored: list[str]) -> dict[str, str]:
+    """Each stored name, under the name that the weight has now."""
+    names = stored
+    if "encoder.gru.weight_ih_l0" in stored:
+        for old, new in RENAMED.items():
+            names = [re.sub(old, new, name) for name in names]
+    return dict(zip(names, stored, strict=True))
 
 
 def _mapped(table: torch.Tensor, mapping: Path) -> torch.Tensor:

@@ -1,0 +1,1 @@
+"""One recurrent encoder and decoder. The designs of the literature are its settings."""
