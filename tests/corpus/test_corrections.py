@@ -41,7 +41,7 @@ def test_rejected_rows_run_no_formula_and_can_be_pasted_back(workspace, desk, tu
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (["keep\tSauna\tSauna"], "needs a first row"),
+        (["keep\tSauna\tSauna"], "needs a row at the top"),
         (["action\ten\tfi", "kep\tSauna\tSauna"], "row 2: unknown action 'kep'. Did you mean keep"),
         (["action\ten\tfi", "mend\tSauna\tSauna"], "row 2: .* new_en or new_fi"),
     ],

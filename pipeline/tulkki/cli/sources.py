@@ -31,6 +31,7 @@ def add(
     encoding: Annotated[str | None, typer.Option(help="Such as windows-1252. The default is UTF-8.")] = None,
     columns: Annotated[str | None, typer.Option(help="Each language's column or heading: en=2,fi=3.")] = None,
     member: Annotated[list[str] | None, typer.Option(help="Read only this file of a folder or an archive.")] = None,
+    sheet: Annotated[list[str] | None, typer.Option(help="Read only this sheet of a workbook.")] = None,
     weight: Annotated[float | None, typer.Option(help="How often training sees it. The default is 1.")] = None,
     max_pairs: Annotated[int | None, typer.Option(help="Use at most this many of its pairs.")] = None,
     tag: Annotated[list[str] | None, typer.Option(help="Its domain or style, such as formal. May be repeated.")] = None,
@@ -54,6 +55,7 @@ def add(
         tags=tag or None,
         private=private or None,
         members=member or None,
+        sheets=sheet or None,
         columns=None if columns is None else adding.parse_columns(columns, typed, monolingual),
         encoding=encoding,
         licence=licence,
@@ -85,7 +87,7 @@ def _from_opus(pair: "Pair", names: list[str]) -> list[str]:
     width = max(len(corpus.name) for corpus in corpora)
     print(f"  {'OPUS':<{width}} {'pairs':>12} {'MB':>9}  kind (* is chosen)")
     for corpus in corpora:
-        size = f"{corpus.pairs:>12,} {corpus.kilobytes / 1000:>9,.1f}"
+        size = f"{corpus.pairs:>12,} {corpus.kilobytes * 1024 / 1e6:>9,.1f}"
         print(f"{'*' if corpus in chosen else ' '} {corpus.name:<{width}} {size}  {corpus.kind}", flush=True)
     if not chosen:
         raise UserError(f"None of these suits a small corpus. Name one: tulkki add {pair} --opus {corpora[0].name}")

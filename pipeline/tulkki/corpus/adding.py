@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from tulkki.corpus import sources
@@ -23,10 +24,10 @@ from tulkki.progress import say
 from tulkki.settings.base import check
 from tulkki.settings.files import PairFile
 from tulkki.settings.sources import Columns, Monolingual, Source, TestSet, is_url
-from tulkki.store import replacing
+from tulkki.store import fingerprint, replacing
 from tulkki.workspace import Workspace
 
-_IDENTITY = {"path", "url", "opus", "wheel", "members", "language"}
+_IDENTITY = {"path", "url", "opus", "wheel", "members", "sheets", "language"}
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,12 @@ def add(
         settings = {"language": language(monolingual), **settings}
     entries = [{"opus": name, **settings} for name in opus]
     entries = entries or [_entry(pair, group, test is not None, settings) for group in groups]
-    samples = [_sample(workspace, pair, check(kind, entry)) for entry in entries]
-    earlier = None if dev or kind is not Source else _earlier_edition(workspace, pair, check(kind, entries[0]))
+    samples, earlier = [], None
+    for source in [check(kind, entry) for entry in entries]:
+        frame = _read(workspace, pair, source)
+        samples.append(_sample(pair, source, frame))
+        if kind is Source and source.path and not dev:
+            earlier = _earlier_edition(workspace, pair, source, frame)
     # The YAML is saved as the inner block ends, and a failure up to then takes the copies back.
     with ExitStack() as undo:
         with workspace.lock("data"), workspace.editing(pair) as document:
@@ -107,7 +112,7 @@ def parse_columns(given: str, typed: Direction, only: str | None = None) -> Colu
 def _entry(pair: Pair, files: Sequence[str], is_test: bool, settings: dict[str, object]) -> dict[str, Any]:
     remote = all(map(is_url, files))
     # Not resolved: a link's own name tells the format and the language, where its target's may not.
-    places = list(files) if remote else [os.path.abspath(Path(file).expanduser()) for file in files]  # noqa: PTH100
+    places = list(files) if remote else [os.path.abspath(sources.expanded(file)) for file in files]  # noqa: PTH100
     for given, place in zip(files, places, strict=True) if not remote else ():
         if re.match(r"\w+://", given):
             raise UserError(f"{given} cannot be added so. Give only files, or only http:// or https:// addresses.")
@@ -144,7 +149,7 @@ def _with_references(pair: Pair, places: list[str], settings: dict[str, Any]) ->
     return [own[0] for own in by_language.values()], {code: own[1:] for code, own in by_language.items() if own[1:]}
 
 
-def _sample(workspace: Workspace, pair: Pair, source: Source) -> tuple[int, list[dict[str, str]]]:
+def _read(workspace: Workspace, pair: Pair, source: Source) -> pl.DataFrame:
     try:
         paths = sources.fetch(workspace, pair, source, refresh=True, assume_order=False)
     except RefreshFailed as error:
@@ -152,7 +157,10 @@ def _sample(workspace: Workspace, pair: Pair, source: Source) -> tuple[int, list
         paths = sources.fetch(workspace, pair, source)
     if any(workspace.root.is_relative_to(path.resolve()) for path in paths):
         raise UserError(f"{paths[0]} holds the workspace itself. Put the text in a folder of its own, and add that.")
-    frame = sources.read(paths, pair, source, assume_order=False)
+    return sources.read(paths, pair, source, assume_order=False)
+
+
+def _sample(pair: Pair, source: Source, frame: pl.DataFrame) -> tuple[int, list[dict[str, str]]]:
     if isinstance(source, Monolingual):
         return len(frame), [{source.language: line} for line in frame["first"].head(3)]
     whole = frame.select("first", "second").filter((frame["first"] != "") & (frame["second"] != ""))
@@ -161,12 +169,15 @@ def _sample(workspace: Workspace, pair: Pair, source: Source) -> tuple[int, list
     return len(frame), [dict(zip(pair, row, strict=True)) for row in whole.head(3).iter_rows()]
 
 
-def _earlier_edition(workspace: Workspace, pair: Pair, new: Source) -> tuple[int, Source] | None:
+def _earlier_edition(workspace: Workspace, pair: Pair, new: Source, now: pl.DataFrame) -> tuple[int, Source] | None:
     """A listed source of the same name, most of whose sentences the new one has too: the file before it was edited."""
     for number, old in enumerate(workspace.pair_file(pair).sources if pair in workspace.pairs() else []):
-        if old.path and new.path and old.label == new.label:
+        if old.path and old.label == new.label:
             with suppress(UserError):
-                then, now = (sources.read(sources.fetch(workspace, pair, each), pair, each) for each in (old, new))
+                paths = sources.fetch(workspace, pair, old)
+                if fingerprint(paths) == fingerprint(list(map(Path, new.places))):
+                    return number, old
+                then = sources.read(paths, pair, old)
                 if all(then[side].is_in(now[side].implode()).sum() > 0.8 * len(then) for side in ("first", "second")):
                     return number, old
     return None
@@ -241,8 +252,14 @@ def _register(document: Any, pair: Pair, entry: dict[str, Any], dev: bool, test:
 
 def _identity(entry: dict[str, Any]) -> dict[str, set[str]]:
     """The same files are the same source in either order, and OPUS's names in either case."""
-    listed = {key: [value] if isinstance(value, str) else value for key, value in entry.items() if key in _IDENTITY}
-    return {key: {v.casefold() if key == "opus" else v for v in values} for key, values in listed.items() if values}
+    listed = {
+        key: [value] if isinstance(value, str | int) else value for key, value in entry.items() if key in _IDENTITY
+    }
+    return {
+        key: {str(v).casefold() if key == "opus" else str(v) for v in values}
+        for key, values in listed.items()
+        if values
+    }
 
 
 def _update(old: Any, entry: dict[str, Any]) -> None:

@@ -8,12 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
+T = TypeVar("T", bound=np.generic)
 
 DIAGONAL = 3.0  # how much a link prefers the same place in both sentences
 UNALIGNED = 1e-3  # the weight of having no counterpart
@@ -54,52 +57,62 @@ class Sentences:
 
 
 class Links:
-    """Each source token beside each target token of its pair, in the pairs' order."""
+    """Each token of the first side beside the tokens of the second side that are nearest to its place.
 
-    def __init__(self, source: Sentences, target: Sentences) -> None:
-        self.fan = target.lengths[source.rows]
-        self.source = np.repeat(np.arange(len(source.ids)), self.fan)
-        self.target = ranges(target.starts[source.rows], self.fan)
-        self.words = np.repeat(source.ids << 32, self.fan) | target.ids[self.target]
-        distance = np.abs(np.repeat(source.places, self.fan) - target.places[self.target])
-        self.nearness = np.exp(-DIAGONAL * distance.astype(np.float32))
+    `window` is how many of each second sentence's tokens are linked to. No sentence is empty.
+    """
+
+    def __init__(self, first: Sentences, second: Sentences, window: Ints) -> None:
+        self.ids = first.ids, second.ids
+        lengths, self.fan = second.lengths[first.rows], window[first.rows]
+        skipped = (first.places * lengths - self.fan / 2).round().astype(np.int64).clip(0, lengths - self.fan)
+        self.starts = np.cumsum(self.fan) - self.fan
+        self.target = ranges(second.starts[first.rows] + skipped, self.fan).astype(np.int32)
+        ours, theirs = ((DIAGONAL * side.places).astype(np.float32) for side in (first, second))
+        self.nearness = np.exp(-np.abs(self.of_first(ours) - self.of_second(theirs)))
+
+    def of_first(self, values: NDArray[T]) -> NDArray[T]:
+        return values.repeat(self.fan)
+
+    def of_second(self, values: NDArray[T]) -> NDArray[T]:
+        return values.take(self.target)
+
+    def sum_by_first(self, values: Singles) -> Singles:
+        return np.add.reduceat(values, self.starts)
+
+    def sum_by_second(self, values: Singles) -> Singles:
+        return np.bincount(self.target, values, len(self.ids[1])).astype(np.float32)
+
+    def shares(self, together: Singles, frequency: list[Singles]) -> Singles:
+        """The product of the two directions' posteriors, given how much each link's two words keep together."""
+        ours, theirs = (known[ids] for known, ids in zip(frequency, self.ids, strict=True))
+        weight = together * self.nearness / (self.of_first(ours + RARE) + self.of_second(theirs))
+        backward, forward = self.sum_by_first(weight) + UNALIGNED, self.sum_by_second(weight) + UNALIGNED
+        return np.asarray(weight * weight / (self.of_first(backward) * self.of_second(forward)))
 
 
 class Alignment:
     """How often each source word is expected to translate each target word."""
 
     def __init__(self, source: Sentences, target: Sentences, iterations: int = 3) -> None:
-        self.links = links = Links(source, target)
+        whole = np.flatnonzero(source.lengths * target.lengths)
+        links = Links(source.take(whole), target.take(whole), target.lengths[whole])
         # A cell is two words that share a pair somewhere.
-        self.words, self.cells = _distinct(links.words)
-        self.source, self.target = self.words >> 32, self.words & 0xFFFFFFFF
+        words, cells = np.unique(
+            links.of_first(links.ids[0] << 32) | links.of_second(links.ids[1]), return_inverse=True
+        )
+        self.source, self.target = words >> 32, words & 0xFFFFFFFF
         # Starting from how much two words keep together saves the first rounds of a uniform start.
-        self.counts = np.bincount(self.cells, links.nearness, len(self.words))
-        frequency = np.bincount(source.ids)[self.source] + np.bincount(target.ids)[self.target] + RARE
+        self.counts = np.bincount(cells, links.nearness)
+        frequency = [frequencies(ids) for ids in links.ids]
         for _ in range(iterations):
-            weight = (self.counts / frequency)[self.cells] * links.nearness
-            forward = np.bincount(links.target, weight, len(target.ids)) + UNALIGNED
-            backward = np.bincount(links.source, weight, len(source.ids)) + UNALIGNED
-            # The product of the two directions' posteriors.
-            self.shares = weight * weight / (forward[links.target] * np.repeat(backward, links.fan))
-            self.counts = np.bincount(self.cells, self.shares, len(self.words))
+            self.counts = np.bincount(cells, links.shares(self.counts.astype(np.float32)[cells], frequency))
+
+
+def frequencies(ids: Ints, words: int = 0) -> Singles:
+    return np.bincount(ids, minlength=words).astype(np.float32)
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """The ranges from each start, end to end."""
     return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
-
-
-def _distinct(words: Ints) -> tuple[Ints, Ints]:
-    """np.unique with its inverse. Sorting values is several times as fast as argsort, so each carries its place."""
-    width = int((words & 0xFFFFFFFF).max(initial=0)) + 1
-    bits = len(words).bit_length()
-    packed = (words >> 32) * width + (words & 0xFFFFFFFF)
-    if int(packed.max(initial=0)).bit_length() + bits > 63:
-        return np.unique(words, return_inverse=True)
-    packed = np.sort(packed << bits | np.arange(len(words)))
-    order, ordered = packed & (1 << bits) - 1, packed >> bits
-    new = np.diff(ordered, prepend=-1) != 0
-    places = np.empty_like(order)
-    places[order] = np.cumsum(new) - 1
-    return words[order[new]], places

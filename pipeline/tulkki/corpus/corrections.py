@@ -6,7 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from tulkki.corpus.normalise import normalise
+from tulkki.corpus.readers import naming
 from tulkki.corpus.readers import table as tables
+from tulkki.corpus.readers.layout import TITLE_ROWS
 from tulkki.corpus.spelling import Rules
 from tulkki.corpus.spreadsheet import unguarded
 from tulkki.errors import UserError
@@ -28,14 +30,17 @@ def read(path: Path, pair: Pair, rules: list[Rules]) -> list[Correction]:
     rows = [(number, row) for number, row in enumerate(tables.rows(path), 1) if any(cell.strip() for cell in row)]
     if not rows:
         return []
-    header = [_column(cell) for cell in rows[0][1]]
-    if not {"action", *pair} <= set(header):
+    for start, (_, row) in enumerate(rows[:TITLE_ROWS], 1):  # noqa: B007
+        header = [_column(cell, pair) for cell in row]
+        if {"action", *pair} <= set(header):
+            break
+    else:
         raise UserError(
-            f"{path} needs a first row that names its columns: action, {pair.first} and {pair.second}, "
+            f"{path} needs a row at the top that names its columns: action, {pair.first} and {pair.second}, "
             f"and to mend pairs also new_{pair.first} or new_{pair.second}."
         )
     corrections = []
-    for number, row in rows[1:]:
+    for number, row in rows[start:]:
         cells = dict(zip(header, row, strict=False))
         action = cells.get("action", "").strip().lower()
         if not action:
@@ -58,11 +63,11 @@ def read(path: Path, pair: Pair, rules: list[Rules]) -> list[Correction]:
     return corrections
 
 
-def _column(name: str) -> str:
-    name = name.strip().lower().replace(" ", "_")
-    if name.startswith("new_"):
-        return f"new_{base_code(name[4:])}"
-    return base_code(name) or name
+def _column(heading: str, pair: Pair) -> str:
+    name = heading.strip().lower()
+    new = "new_" if name.startswith(("new_", "new ", "new-")) else ""
+    name = name[len(new) :]
+    return new + (naming.in_heading(name, pair) or base_code(name) or name)
 
 
 def apply(table: pl.DataFrame, corrections: list[Correction]) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import polars as pl
 from lxml import etree
 
 from tulkki.corpus import sources
+from tulkki.corpus.readers.markup import LANG
 from tulkki.corpus.spreadsheet import guarded
 from tulkki.corpus.versions import Corpus
 from tulkki.errors import UserError
@@ -17,7 +18,6 @@ from tulkki.settings.base import suggestion
 from tulkki.store import replacing
 from tulkki.workspace import Workspace
 
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # XML cannot hold these, and an untouched reference may.
 _NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{FFFE}\x{FFFF}]"
 
@@ -105,5 +105,5 @@ def _write_tmx(table: pl.DataFrame, order: Direction, licences: list[str], path:
                 for row in table.select(pl.all().str.replace_all(_NOT_XML, " ")).iter_rows():
                     unit = etree.Element("tu")
                     for language, sentence in zip(order, row, strict=True):
-                        etree.SubElement(etree.SubElement(unit, "tuv", {_XML_LANG: language}), "seg").text = sentence
+                        etree.SubElement(etree.SubElement(unit, "tuv", {LANG: language}), "seg").text = sentence
                     out.write(unit, "\n")

@@ -102,10 +102,7 @@ def _numbers_differ(first: str, second: str) -> bool:
         return False
     scaled = bool(_SCALE.search(f"{first} {second}"))
     ours, theirs = ([_readings(number, scaled) for number in side] for side in found)
-    return all(
-        any(readings.isdisjoint(set().union(*other)) for readings in side)
-        for side, other in ((ours, theirs), (theirs, ours))
-    )
+    return all(any(map(set().union(*other).isdisjoint, side)) for side, other in ((ours, theirs), (theirs, ours)))
 
 
 def _readings(number: str, scaled: bool) -> set[str]:

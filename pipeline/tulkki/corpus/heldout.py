@@ -3,12 +3,15 @@
 from pathlib import Path
 
 import polars as pl
-import webencodings
 
 from tulkki.corpus import text
 from tulkki.corpus.families import families
 from tulkki.corpus.filters import SIDES
+from tulkki.corpus.readers import delimited, naming
+from tulkki.corpus.readers.files import File
+from tulkki.corpus.readers.text import one_line
 from tulkki.errors import UserError
+from tulkki.languages import Pair
 from tulkki.store import replacing
 
 MAX_SENTENCES = 1000
@@ -63,21 +66,20 @@ def write_carved(table: pl.DataFrame, path: Path) -> None:
         table.write_csv(draft, separator="\t", include_header=False, quote_style="never")
 
 
-def read_carved(path: Path) -> pl.DataFrame:
-    """Two columns in the pair's order, and a quote is text: nothing is guessed, so no reference can change."""
-    try:
-        content, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path} is not UTF-8 at byte {error.start}. Save it as UTF-8.") from error
+def read_carved(path: Path, pair: Pair) -> pl.DataFrame:
+    """Two columns with a tab between, as they were written or as a spreadsheet saves them. No cell is trimmed."""
     rows = []
-    for number, line in enumerate(content.split("\n"), 1):
-        if line.strip():
-            rows.append([" ".join(cell.splitlines()) for cell in line.split("\t")])
-            if len(rows[-1]) != 2:
+    for number, cells in enumerate(delimited.read(File.at(path), None, "\t").rows(), 1):
+        if "".join(cells).strip():
+            if len(cells) < 2 or "".join(cells[2:]).strip():
                 raise UserError(f"{path}, line {number} needs two sentences with one tab between them. Mend that line.")
+            rows.append(cells[:2])
+    headings = [naming.in_heading(cell, pair) for cell in rows[0]] if rows else []
+    if set(headings) == set(pair):
+        rows = [row if headings[0] == pair.first else row[::-1] for row in rows[1:]]
     if not rows:
         raise UserError(f"{path} is empty. Restore it, or delete it to have a new set carved.")
-    return pl.DataFrame(rows, schema=NO_PAIRS.schema, orient="row")
+    return pl.DataFrame([one_line(side) for side in pl.DataFrame(rows, schema=NO_PAIRS.schema, orient="row")])
 
 
 def references(table: pl.DataFrame, side: str) -> pl.Series:

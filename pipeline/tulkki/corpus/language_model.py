@@ -53,6 +53,8 @@ class LanguageModel:
             raise UserError(
                 f"{path} is not a fastText model. Mend `cleaning.language_model` in tulkki.yaml."
             ) from error
+        if self._model.f.getArgs().model.name != "supervised":
+            raise UserError(f"{path} holds word vectors. Set `cleaning.language_model` to one that tells languages.")
         self._codes = {label: base_code(label.removeprefix("__label__")) for label in self._model.get_labels()}
         self.languages = set(filter(None, self._codes.values()))
 

@@ -93,7 +93,7 @@ def _pretrained(workspace: Workspace, named: str) -> Path:
         remote = fetch.Remote("GlotLID", fetch.place(workspace, GLOTLID_URL, FILE), lambda: GLOTLID_URL)
         fetch.ensure(workspace, [remote], False, lambda new: LanguageModel(new[0]))
         return remote.path
-    path = workspace.root / Path(named).expanduser()
+    path = workspace.root / sources.expanded(named)
     if not path.is_file():
         raise UserError(f"{path} is missing. In {MARKER}, set language_model to a fastText model or to {GLOTLID}.")
     return path

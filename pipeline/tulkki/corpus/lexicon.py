@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from tulkki.corpus import text
-from tulkki.corpus.aligner import Floats, Ints, Sentences
-from tulkki.corpus.support import FOLDS, Pairs, Singles, Support, support
+from tulkki.corpus.aligner import Floats, Ints, Sentences, Singles
+from tulkki.corpus.support import FOLDS, Pairs, Support, support
 
 STEM = 5  # letters; a small corpus sees too few of an inflected word's forms
 MAX_TOKENS = 100

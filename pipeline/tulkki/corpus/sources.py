@@ -1,5 +1,6 @@
 """From a source in a pair's YAML to its files, and from those to a table of sentence pairs."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -59,11 +60,16 @@ def _remotes(workspace: Workspace, pair: Pair, source: Source) -> list[Remote]:
     ]
 
 
+def expanded(place: str) -> Path:
+    """Path.expanduser raises for a name such as ~notes.tsv, which names no user."""
+    return Path(os.path.expanduser(place))  # noqa: PTH111
+
+
 def _paths(workspace: Workspace, pair: Pair, source: Source) -> list[Path]:
     places = source.places if source.path else []
     references = [place for _, place in source.reference_files] if isinstance(source, TestSet) else []
     remote = [remote.path for remote in _remotes(workspace, pair, source)]
-    return remote + [workspace.root / Path(place).expanduser() for place in (*places, *references)]
+    return remote + [workspace.root / expanded(place) for place in (*places, *references)]
 
 
 def read(paths: list[Path], pair: Pair, source: Source, assume_order: bool = True) -> "pl.DataFrame":
@@ -76,7 +82,7 @@ def read(paths: list[Path], pair: Pair, source: Source, assume_order: bool = Tru
     from tulkki.corpus.readers.request import Request
 
     only = language_of(source, pair) if isinstance(source, Monolingual) else None
-    return reader.read(paths, source, Request(pair, source.columns, source.encoding, assume_order, only))
+    return reader.read(paths, source, Request(pair, source.columns, source.encoding, assume_order, only, source.sheets))
 
 
 def language_of(source: Monolingual, pair: Pair) -> str:

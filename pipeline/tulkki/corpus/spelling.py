@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from tulkki.languages import base_code
 from tulkki.settings.base import Settings, check, load
+from tulkki.settings.sources import Language
 
 if TYPE_CHECKING:
     from tulkki.workspace import Workspace
@@ -23,7 +24,12 @@ def _pattern(pattern: str) -> str:
         regex.compile(pattern)
     except regex.error as error:
         raise ValueError(f"{pattern!r} is not a regular expression: {error}.") from error
-    return pattern
+    # Text is NFC when it is searched, so a letter in any other form would match nothing. A set's letters stand apart.
+    return pattern if "[" in pattern else _composed(pattern)
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
 
 
 Pattern = Annotated[str, AfterValidator(_pattern)]
@@ -46,7 +52,7 @@ class Replacement(Settings, frozen=True):
 class Transliteration(Settings, frozen=True):
     """From another script. Everything is written in lower case, and capitals follow the text's."""
 
-    letters: dict[Annotated[str, Field(min_length=1)], str] = Field(min_length=1)
+    letters: dict[Annotated[str, Field(min_length=1), AfterValidator(_composed)], str] = Field(min_length=1)
     in_context: list[Replacement] = Field(default_factory=list)
     unless: Pattern | None = None  # marks a line of another language in that script, which is left as it is
 
@@ -55,7 +61,7 @@ class Rules(Settings, frozen=True):
     transliterate: Transliteration | None = None
     replace: list[Replacement] = Field(default_factory=list)
     # Close languages in the same script, each with what only it writes; `native` is what none of them writes.
-    neighbours: dict[str, Pattern] = Field(default_factory=dict)
+    neighbours: dict[Language, Pattern] = Field(default_factory=dict)
     native: Pattern | None = None
 
 

@@ -53,7 +53,7 @@ class Split:
             name = "dev" if split == "dev" else f"test {CARVED}"
             # Where the user's own set has taken its place, a carved set still stays out of training.
             name = path.name if name in self.sets else name
-            self._hold(name, heldout.read_carved(path))
+            self._hold(name, heldout.read_carved(path, self.pair))
             if self.private:
                 # A carved set is published, and may be older than a private set that shares its sentences.
                 keys = pl.DataFrame(dict(zip(("first_key", "second_key"), self.keys[name], strict=True)))

@@ -13,11 +13,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tulkki.corpus.aligner import DIAGONAL, RARE, UNALIGNED, Ints, Sentences, ranges
+from tulkki.corpus.aligner import Ints, Links, Sentences, Singles, frequencies
 
 FOLDS = 32
 MANY_LINKS = 2_000_000
-Singles = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -79,46 +78,19 @@ class _Cells:
         return np.asarray(np.cumsum(used, dtype=np.int32) * used)
 
 
-class _Links:
-    """Each token of the first side beside the tokens of the second side that are nearest to its place."""
+class _Links(Links):
+    """With a cell for each link."""
 
     def __init__(self, first: Sentences, second: Sentences, cells: _Cells, claim: bool = False) -> None:
-        self.ids = first.ids, second.ids
-        lengths = second.lengths[first.rows]
-        self.fan = cells.window(lengths)
-        skipped = (first.places * lengths - self.fan / 2).round().astype(np.int64).clip(0, lengths - self.fan)
-        self.starts = np.cumsum(self.fan) - self.fan
-        target = ranges(second.starts[first.rows] + skipped, self.fan)
-        self.target = target.astype(np.int32)
+        super().__init__(first, second, cells.window(second.lengths))
         # A difference, so that all the links between a word and itself share a key.
-        keys = cells.hashes[first.ids].repeat(self.fan) - cells.hashes[second.ids].take(target)
+        keys = self.of_first(cells.hashes[first.ids]) - self.of_second(cells.hashes[second.ids])
         self.same = np.flatnonzero(keys == 0)
         self.cells = cells.find(keys, claim)
-        ours, theirs = ((DIAGONAL * side.places).astype(np.float32) for side in (first, second))
-        self.nearness = np.exp(-np.abs(ours.repeat(self.fan) - theirs.take(target)))
 
     def renumber(self, numbers: NDArray[np.int32]) -> Self:
         self.cells = numbers.take(self.cells)
         return self
-
-    def of_first(self, values: Singles) -> Singles:
-        return values.repeat(self.fan)
-
-    def of_second(self, values: Singles) -> Singles:
-        return values.take(self.target)
-
-    def sum_by_first(self, values: Singles) -> Singles:
-        return np.add.reduceat(values, self.starts)
-
-    def sum_by_second(self, values: Singles) -> Singles:
-        return np.bincount(self.target, values, len(self.ids[1])).astype(np.float32)
-
-    def shares(self, together: Singles, frequency: list[Singles]) -> Singles:
-        """The product of the two directions' posteriors, starting from how much two words keep together."""
-        ours, theirs = (known[ids] for known, ids in zip(frequency, self.ids, strict=True))
-        weight = together.take(self.cells) * self.nearness / (self.of_first(ours + RARE) + self.of_second(theirs))
-        backward, forward = self.sum_by_first(weight) + UNALIGNED, self.sum_by_second(weight) + UNALIGNED
-        return np.asarray(weight * weight / (self.of_first(backward) * self.of_second(forward)))
 
     def support(self, counts: Singles, frequency: list[Singles]) -> list[Support]:
         ours, theirs = (np.reciprocal(known[ids] + 1) for known, ids in zip(frequency, self.ids, strict=True))
@@ -136,13 +108,13 @@ def support(corpus: Pairs, others: list[Pairs], words: int) -> list[list[Support
     """By side, for the corpus and then for each set of other pairs. Word ids are below `words`."""
     cells = _Cells(corpus, words)
     folds = [_Links(*fold, cells, claim=True) for fold in corpus.by_fold()]
-    frequency = [_frequency(side.ids, words) for side in (corpus.first, corpus.second)]
+    frequency = [frequencies(side.ids, words) for side in (corpus.first, corpus.second)]
     numbers = cells.numbers()
     counts = np.zeros(numbers.max() + 1, np.float32)
     for fold in folds:
         fold.renumber(numbers)
         np.add.at(counts, fold.cells, fold.nearness)
-    shares = [fold.shares(counts, frequency) for fold in folds]
+    shares = [fold.shares(counts.take(fold.cells), frequency) for fold in folds]
     counts[:] = 0
     for fold, share in zip(folds, shares, strict=True):
         np.add.at(counts, fold.cells, share)
@@ -151,15 +123,11 @@ def support(corpus: Pairs, others: list[Pairs], words: int) -> list[list[Support
     for fold, share, *asked in zip(folds, shares, *(each.by_fold() for each in others), strict=True):
         before = counts.take(fold.cells)
         np.subtract.at(counts, fold.cells, share)
-        rest = [known - _frequency(ids, words) for known, ids in zip(frequency, fold.ids, strict=True)]
+        rest = [known - frequencies(ids, words) for known, ids in zip(frequency, fold.ids, strict=True)]
         links = [fold, *(_Links(first, second, cells).renumber(numbers) for first, second in asked)]
         found.append([each.support(counts, rest) for each in links])
         counts.put(fold.cells, before)
     return [[_joined(side) for side in zip(*pairs, strict=True)] for pairs in zip(*found, strict=True)]
-
-
-def _frequency(ids: Ints, words: int) -> Singles:
-    return np.bincount(ids, minlength=words).astype(np.float32)
 
 
 def _joined(parts: tuple[Support, ...]) -> Support:

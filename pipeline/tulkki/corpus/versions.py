@@ -20,7 +20,7 @@ from tulkki.workspace import Workspace
 VERSION = 1
 HELD_BACK = "held back"  # how `staleness` begins, for a version that waits to be accepted
 CARVED = "carved"  # the name of a carved test set
-TABLES = ("tsv", "csv", "xlsx", "ods")
+TABLES = ("tsv", "csv", "xlsx", "xls", "ods")
 S = TypeVar("S", bound=Source)
 
 
@@ -181,7 +181,7 @@ def _rule_inputs(workspace: Workspace, pair: Pair) -> dict[str, str]:
     inputs["Tulkki's cleaner"] = str(VERSION)
     if named := workspace.settings.cleaning.language_model:
         # A pretrained model can run to gigabytes, so its size stands for its contents.
-        path = workspace.root / Path(named).expanduser()
+        path = workspace.root / sources.expanded(named)
         inputs["language_model"] = fingerprint([named, path.stat().st_size if path.is_file() else None])
     return inputs
 

@@ -71,7 +71,13 @@ def load(path: Path) -> Any:
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{path}, line {mark.line + 1}" if mark else path
-        raise UserError(f"{place} is not valid YAML: {getattr(error, 'problem', error)}.") from error
+        line = "".join(text.split("\n")[mark.line :][:1]) if mark else ""
+        mend = " Use plain spaces, not tabs or no-break spaces." if re.search("[\t\xa0]", line) else ""
+        cause = str(getattr(error, "problem", None) or error).partition("\n")[0]
+        raise UserError(f"{place} is not valid YAML: {cause}.{mend}") from error
+    except (ValueError, TypeError, LookupError, RecursionError) as error:
+        # ruamel lets these through from a value that only looks like a date or a number, such as 2024-13-01.
+        raise UserError(f"{path} has a value that YAML cannot read ({error}). Put it in quotation marks.") from error
     return CommentedMap() if document is None else document
 
 

@@ -54,6 +54,7 @@ class Source(Settings, frozen=True):
     wheel: Annotated[str, _matching(r"\w[\w.-]*==\w[\w.!+]*", "a pinned package, such as django==5.2.1")] | None = None
     sha256: Annotated[str, _matching("[0-9a-f]{64}", "a SHA-256: 64 of the digits 0-9 and a-f")] | None = None
     members: Names | None = None
+    sheets: Names | None = None
     columns: Columns | None = None
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     licence: str | None = None
@@ -65,6 +66,8 @@ class Source(Settings, frozen=True):
     @model_validator(mode="before")
     @classmethod
     def _has_keys(cls, given: Any) -> Any:
+        if isinstance(given, str) and ":\xa0" in given:
+            raise ValueError("a no-break space follows the colon. Type a plain space there.")
         if isinstance(given, str):
             raise ValueError(f"a source needs a key. Write `{{{'url' if is_url(given) else 'path'}: {given}}}`.")
         return given
@@ -77,6 +80,10 @@ class Source(Settings, frozen=True):
             raise ValueError("a source is one file or two aligned ones. List others as sources of their own.")
         if any(is_url(place) != bool(self.url) for place in self.places):
             raise ValueError("an address that starts with http:// or https:// goes under url, and a file under path.")
+        for place in self.places:
+            if "\0" in place or not re.fullmatch(r"(?s)[^\ud800-\udfff]+", place):
+                raise ValueError(f"{place!r} cannot be the name of a file. Rename it in UTF-8.")
+            file_name(place)  # refuses an address that cannot be taken apart
         if self.wheel and not self.sha256:
             raise ValueError(f"{self.wheel} needs a sha256. `pip hash FILE.whl` prints it.")
         if self.sha256 and not (self.wheel or (self.url and len(self.places) == 1)):
@@ -94,7 +101,8 @@ class Source(Settings, frozen=True):
         if self.opus:
             return f"OPUS {self.opus}"
         name = self.wheel or " + ".join(map(file_name, self.places))
-        return f"{name} ({', '.join(map(file_name, self.members))})" if self.members else name
+        parts = [*map(file_name, self.members or []), *(self.sheets or [])]
+        return f"{name} ({', '.join(parts)})" if parts else name
 
 
 def _language(tag: str) -> str:
@@ -104,10 +112,13 @@ def _language(tag: str) -> str:
         raise ValueError(str(error)) from error
 
 
+Language = Annotated[str, AfterValidator(_language)]
+
+
 class Monolingual(Source, frozen=True):
     """Text in one of the pair's languages. `max_pairs` counts its sentences."""
 
-    language: Annotated[str, AfterValidator(_language)]
+    language: Language
 
     @model_validator(mode="after")
     def _one_side(self) -> Self:

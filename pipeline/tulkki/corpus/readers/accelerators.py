@@ -16,7 +16,7 @@ def without_accelerators(source: str, target: str) -> tuple[str, str]:
     plain_source, plain_target = _APPENDED.sub("", source), _APPENDED.sub("", target)
     appended = plain_target != target
     source, target = plain_source, plain_target
-    for mark in _MARKS if len(source) <= _LONGEST_LABEL else "":
+    for mark in _MARKS if len(source) <= _LONGEST_LABEL and len(target) <= 10 * _LONGEST_LABEL else "":
         ours, theirs = _only(mark, source), _only(mark, target)
         if ours and (_is_accelerator(ours, target) or (appended and ours[0] not in target) or _opens(theirs, source)):
             return _cut(source, ours), _cut(target, theirs)

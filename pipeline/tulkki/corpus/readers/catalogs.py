@@ -75,8 +75,9 @@ def _rows(catalog: Any) -> Iterator[Row]:
 
 def _plural_rule(header: str) -> Callable[[int], int]:
     try:
-        return gettext.c2py(header.partition("plural=")[2].partition(";")[0])
-    except ValueError:
+        rule = gettext.c2py(header.partition("plural=")[2].partition(";")[0])
+        return {count: rule(count) for count in (1, 5)}.__getitem__
+    except (ValueError, ZeroDivisionError):
         # A template's header is left unfilled, and gettext then uses the English rule.
         return lambda count: int(count != 1)
 

@@ -47,7 +47,7 @@ def _matching(name: str, files: list[File], members: list[str]) -> list[File]:
             file for file in files if f"/{file.name}".endswith(f"/{end}") or fnmatchcase(f"/{file.name}", f"*/{end}")
         ]
         if not found:
-            raise UserError(f"{name} has no member {pattern!r}. It has {_some(files)}.")
+            raise UserError(f"{name} has no member {pattern!r}. It has {some(files)}.")
         chosen |= {file.name: file for file in found}
     return list(chosen.values())
 
@@ -88,7 +88,7 @@ def read(name: str, files: list[File], request: Request) -> pl.DataFrame:
     if not frames:
         if len(files) == len(reasons) == 1:
             raise reasons[0]
-        held = f" It has {_some(files)}." if files else ""
+        held = f" It has {some(files)}." if files else ""
         raise NotForThisPair(f"{name} has no file of {pair} text that Tulkki knows.{held} Name files with `members`.")
     # A file in the rarer language that was left out is likely a loss that the user wants to hear of.
     lost = [f for f in unread if f.suffix in formats.SUFFIXES or aligned.language_in_name(f, pair) == pair.second]
@@ -96,7 +96,7 @@ def read(name: str, files: list[File], request: Request) -> pl.DataFrame:
     if not any(file.suffix in (".po", ".mo") for file in files):
         lost += [f for f in unread if f not in lost and f.suffix in ("", ".txt", ".src", ".tgt", ".trg")]
     if lost:
-        say(f"{name}: passed over {_some(lost)}, for want of a second language.")
+        say(f"{name}: passed over {some(lost)}, for want of a second language.")
     return pl.concat(frames, how="diagonal").with_columns(pl.col("^more_.*$").fill_null([]))
 
 
@@ -119,9 +119,9 @@ def _couples(files: list[File], pair: Pair) -> tuple[list[tuple[File, File]], li
 
 
 def has_tabs(file: File) -> bool:
-    return file.head.count(b"\t") * 2 > file.head.count(b"\n") > 0
+    return len(re.findall(rb"(?m)^[ \t]*+[^\t\n]++\t", file.head)) * 2 > file.head.count(b"\n") > 0
 
 
-def _some(files: list[File]) -> str:
+def some(files: list[File]) -> str:
     names = ", ".join(file.name for file in files[:5]) or "no files"
     return f"{names} and {len(files) - 5:,} more" if len(files) > 5 else names

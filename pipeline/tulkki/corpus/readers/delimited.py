@@ -57,23 +57,22 @@ def _lines(blocks: list[pl.Series]) -> Iterator[str]:
     return (line for block in blocks for line in block)
 
 
-def read(file: File, encoding: str | None, prose: bool = False) -> Table:
-    """A file that may be one column of `prose` is cut at its commas only if it is named as CSV."""
+def read(file: File, encoding: str | None, separator: str | None = None, prose: bool = False) -> Table:
+    """`prose` says that the file may be a single column, whose commas are text."""
     blocks = list(text.blocks(file, encoding))
     sample = list(islice((line for line in _lines(blocks) if line.strip()), 500))
-    if sample and (declared := re.fullmatch(r"sep=(.)", sample[0])):
+    if sample and (declared := re.fullmatch(r"sep=([\t,;|: ])", sample[0])):
         separator = declared[1]
         blocks[0] = blocks[0].replace(sample[0], "")
-    else:
-        separator = "\t" if prose and file.suffix != ".csv" else _separator(sample, file.suffix)
+    separator = separator or _separator(sample, file.suffix, prose)
     if separator in ",;" or (len(separator) == 1 and _is_quoted(blocks, separator)):
         return Table.of(file.name, _parsed(file.name, blocks, separator))
     return Table(file.name, blocks, separator)
 
 
-def _separator(sample: list[str], suffix: str) -> str:
+def _separator(sample: list[str], suffix: str, prose: bool) -> str:
     """The one that cuts the most rows into the same number of cells. Prose has commas, so those must be regular."""
-    if not sample or (suffix != ".csv" and sum("\t" in line for line in sample) * 2 >= len(sample)):
+    if not sample or (suffix != ".csv" and (prose or sum("\t" in line for line in sample) * 2 >= len(sample))):
         return "\t"
     cells_only = re.sub(rf"(?m)(?:^|(?<=[\t;,|])) ?{_QUOTED}(?=[\t;,|]|$)", "x", "\n".join(sample)).split("\n")
 
@@ -82,6 +81,8 @@ def _separator(sample: list[str], suffix: str) -> str:
         return max(counts.values(), default=0) / len(cells_only)
 
     best = max(_SEPARATORS, key=regularity)
+    if prose:
+        return best if regularity(best) > 0.5 else "\t"
     titles = min(3, len(cells_only) // 2) / len(cells_only)
     return best if regularity(best) > (0 if suffix == ".csv" else min(0.9, 0.99 - titles)) else "\t"
 
@@ -101,7 +102,7 @@ def _is_quoted(blocks: list[pl.Series], separator: str) -> bool:
     bare = re.sub(_QUOTED, "", marked).split("\n")
     if any(separator in cell or "\n" in cell for cell in quoted):
         widths = pl.concat(blocks).str.count_matches(separator, literal=True)
-        usual = widths.filter(widths > 0).mode().min()
+        usual = widths.filter(widths > 0).mode().min() or 0
         return all(line.count(separator) == usual for line in bare)
     # Some programs quote all text, and Excel quotes every cell that has a comma.
     unmarked = pl.concat([block.filter(~block.str.contains('"', literal=True)) for block in blocks])

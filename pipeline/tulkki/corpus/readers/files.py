@@ -123,7 +123,11 @@ def in_archive(file: File, stack: ExitStack) -> list[File] | None:
 
 
 def _in_zip(file: File, stack: ExitStack) -> list[File]:
-    archive = stack.enter_context(zipfile.ZipFile(_seekable(file, stack)))
+    stream = _seekable(file, stack)
+    try:
+        archive = stack.enter_context(zipfile.ZipFile(stream))
+    except (NotImplementedError, UnicodeDecodeError) as error:
+        raise zipfile.BadZipFile(error) from error
     entries = [entry for entry in archive.infolist() if not entry.is_dir()]
     # zipfile never gives more than an entry declares, so the declared sizes can be trusted.
     check_size(file.name, sum(entry.file_size for entry in entries))
@@ -133,6 +137,9 @@ def _in_zip(file: File, stack: ExitStack) -> list[File]:
             return archive.open(entry)
         except RuntimeError as error:
             raise UserError(f"{file.name} has a password or a rare compression. Unpack it, and add that.") from error
+        except (OSError, ValueError) as error:
+            # A damaged index points outside the file.
+            raise zipfile.BadZipFile(error) from error
 
     return [File(entry.filename.replace("\\", "/"), partial(open_entry, entry)) for entry in entries]
 

@@ -207,7 +207,12 @@ def is_in_order(
 
 def refuse_swapped(name: str, first: Sequence[str], second: Sequence[str], pair: Pair) -> None:
     """Names can lie. A few rows are too little to say so."""
-    if len(first) >= 10 and telling.language_of_left(first, second, pair) == pair.second:
+    if (
+        len(first) >= 10
+        and _filled(first)
+        and _filled(second)
+        and telling.language_of_left(first, second, pair) == pair.second
+    ):
         names = language_name(pair.first), language_name(pair.second)
         raise UserError(f"{name}: the text that is labelled {names[0]} looks like {names[1]}. {_advice(pair)}")
 

@@ -1,5 +1,6 @@
 """Reading XML one unit at a time, with nothing loaded from outside the file."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from tulkki.errors import UserError
 LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # These hold the original document's codes, not its words.
 _CODES = frozenset({"bpt", "ept", "ph", "it", "ut"})
+_BREAK = re.compile(r"(?i)<br ?/?>|\\n")
 
 
 def elements(file: File, *tags: str, encoding: str | None = None) -> Iterator[Any]:
@@ -38,11 +40,21 @@ def words(element: Any) -> str:
     return "" if element is None else text.unwrap(_inner(element))
 
 
+def _parts_words(code: Any) -> bool:
+    """A code for a line break, as TMX, XLIFF 1.2 and XLIFF 2 mark one, or XLIFF 2's for a control character."""
+    if name(code) not in ("ph", "x", "cp"):
+        return False
+    marked = (code.get("type"), code.get("ctype"), code.get("subType"))
+    return name(code) == "cp" or "lb" in marked or "xlf:lb" in marked or bool(_BREAK.fullmatch(code.text or ""))
+
+
 def _inner(element: Any) -> str:
     parts = [element.text or ""]
     for child in element:
+        if _parts_words(child):
+            parts.append("\n")
         # SDL keeps what a reviser struck out.
-        if name(child) and name(child) not in _CODES and child.get("mtype") != "x-sdl-deleted":
+        elif name(child) and name(child) not in _CODES and child.get("mtype") != "x-sdl-deleted":
             parts.append(_inner(child))
         parts.append(child.tail or "")
     return "".join(parts)

@@ -17,6 +17,10 @@ def read(paths: list[Path], source: Source, request: Request) -> pl.DataFrame:
     """`paths` ends with a test set's further references."""
     references = source.reference_files if isinstance(source, TestSet) else []
     own = paths[: len(paths) - len(references)]
+    if source.sheets and not (
+        len(own) == 1 and (own[0].is_dir() or source.members or formats.kind(File.at(own[0])) == "spreadsheet")
+    ):
+        raise UserError(f"{own[0].name} is no workbook, so it has no `sheets`. Remove that setting.")
     frame = _read_one(own[0], source, request) if len(own) == 1 else aligned.read(*_two_files(own), request)
     for (tag, _), path in zip(references, paths[len(own) :], strict=True):
         code = language(tag)

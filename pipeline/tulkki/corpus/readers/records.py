@@ -15,11 +15,13 @@ from tulkki.corpus.readers.request import NotForThisPair, Request, from_rows, pa
 from tulkki.corpus.readers.table import SAMPLE_ROWS, cell_text
 from tulkki.errors import UserError
 
+# How a file starts that is not a record a line: spread over lines, an array of records, columns, or numbered rows.
+_DOCUMENT = re.compile(rb'[{\[]\s*\n|\[\s*[\[{\]]|\{\s*"[^"]*"\s*:\s*(?:\[|\{\s*"\d+")|\{\s*"\d+"\s*:\s*\{')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_json(file: File, request: Request) -> pl.DataFrame:
-    records = ((number, _flat(file, number, value)) for number, value in _values(file, request.encoding))
+    records = ((number, _flat(file, number, value)) for number, value in _values(file, request))
     sample = list(islice(records, SAMPLE_ROWS))
     if not sample:
         return from_rows(file.name, [])
@@ -35,13 +37,15 @@ def _keys(file: File, keys: list[str], rows: list[list[str]], request: Request) 
     return keys[found.first], keys[found.second]
 
 
-def _values(file: File, encoding: str | None) -> Iterator[tuple[int, Any]]:
-    """Each record with its line, or with its place where the file is one array."""
+def _values(file: File, request: Request) -> Iterator[tuple[int, Any]]:
+    """Each record with its line, or with its place where the file is one document."""
     start = file.head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    if re.match(rb'\{\s*\n|\{\s*"\w+"\s*:\s*\[\s*\{|\[\s*[\[{\]]', start):
-        yield from enumerate(_in_document(file, text.whole(file, encoding)), 1)
+    sentences = bool(request.only) and file.suffix == ".json" and start.startswith(b"[")
+    if sentences or _DOCUMENT.match(start):
+        values = _in_document(file, text.whole(file, request.encoding))
+        yield from enumerate((record for value in values for record in _records(file, value, sentences)), 1)
         return
-    for number, line in enumerate(chain.from_iterable(text.blocks(file, encoding)), 1):
+    for number, line in enumerate(chain.from_iterable(text.blocks(file, request.encoding)), 1):
         if line.strip():
             try:
                 yield number, json.loads(line)
@@ -56,11 +60,37 @@ def _in_document(file: File, document: str) -> Iterator[Any]:
             value, end = decoder.raw_decode(document, position)
         except (ValueError, RecursionError) as error:
             raise _invalid(file, getattr(error, "lineno", 1), error) from error
-        # An export often wraps its records: {"data": [...]}.
-        inner = value.values() if isinstance(value, dict) else [value]
-        lists = [items for items in inner if isinstance(items, list) and items and isinstance(items[0], dict | list)]
-        yield from lists[0] if len(lists) == 1 else [value] * bool(value)
+        yield value
         position = gap.end() if (gap := space.match(document, end)) else end
+
+
+def _records(file: File, value: Any, sentences: bool) -> list[Any]:
+    """From an array, an export that wraps one, or any of the ways in which pandas writes a table."""
+    if not isinstance(value, dict) or not value:
+        if sentences and isinstance(value, list):
+            return [{"text": each} if isinstance(each, str) else each for each in value]
+        return list(value) if _holds_records(value) else [value] * bool(value)
+    cells = list(value.values())
+    if len(wrapped := list(filter(_holds_records, cells))) == 1:
+        names = value.get("columns")
+        if isinstance(names, list) and all(isinstance(row, list) for row in wrapped[0]):
+            return [dict(zip(map(str, names), row, strict=False)) for row in wrapped[0]]
+        return list(wrapped[0])
+    if all(map(str.isdecimal, value)) and _holds_records(cells):
+        return cells
+    if all(isinstance(cell, dict) and all(map(str.isdecimal, cell)) for cell in cells):
+        rows = dict.fromkeys(row for cell in cells for row in cell)
+        return [{name: column.get(row) for name, column in value.items()} for row in rows]
+    if all(isinstance(cell, list) for cell in cells) and not wrapped:
+        if len(set(map(len, cells))) > 1:
+            counts = ", ".join(f"{name} has {len(column):,}" for name, column in value.items())
+            raise NotForThisPair(f"{file.name} has columns of different lengths: {counts}. They need the same number.")
+        return [dict(zip(value, row, strict=True)) for row in zip(*cells, strict=True)]
+    return [value]
+
+
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict | list)
 
 
 def _invalid(file: File, line: int, error: Exception) -> UserError:
@@ -78,7 +108,7 @@ def _flat(file: File, number: int, value: Any) -> dict[str, str]:
             flat |= {_nested(key, inner): cell_text(item) for inner, item in cell.items()}
         elif not isinstance(cell, list):
             flat[key] = cell_text(cell)
-    if _SURROGATE.search("".join(flat.values())):
+    if _SURROGATE.search("".join([*flat, *flat.values()])):
         raise UserError(f"{file.name}, line {number:,} has half of a \\u escape for one character. Mend that line.")
     return flat
 

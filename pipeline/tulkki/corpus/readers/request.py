@@ -24,6 +24,7 @@ class Request:
     assume_order: bool = False
     # The language, where only one is wanted. A table then gives that column as both sides.
     only: str | None = None
+    sheets: list[str] | None = None
 
 
 class NotForThisPair(UserError):

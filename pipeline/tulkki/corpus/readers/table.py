@@ -7,24 +7,21 @@ from pathlib import Path
 
 import polars as pl
 
-from tulkki.corpus.readers import delimited, layout
+from tulkki.corpus.readers import delimited, formats, layout
 from tulkki.corpus.readers.delimited import JOINT, Table
 from tulkki.corpus.readers.files import File, in_archive
 from tulkki.corpus.readers.request import NotForThisPair, Request, from_rows, pairs
 from tulkki.errors import UserError
 from tulkki.progress import say
+from tulkki.settings.base import suggestion
 
 SAMPLE_ROWS = 1000
-
-
-def is_spreadsheet(file: File) -> bool:
-    return file.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
 def rows(path: Path, encoding: str | None = None) -> list[list[str]]:
     """The cells of a table, or of a workbook's first sheet that has any. Empty rows keep their place."""
     file = File.at(path)
-    tables = _sheets(file) if is_spreadsheet(file) else [delimited.read(file, encoding)]
+    tables = _sheets(file) if formats.kind(file) == "spreadsheet" else [delimited.read(file, encoding)]
     return list(tables[0].rows()) if tables else []
 
 
@@ -35,19 +32,20 @@ def read_delimited(file: File, request: Request) -> pl.DataFrame:
 
 def read_spreadsheet(file: File, request: Request) -> pl.DataFrame:
     frames, passed = [], []
-    for sheet in _sheets(file):
+    for sheet in _sheets(file, request.sheets):
         try:
             frames.append(to_pairs(sheet, request))
         except NotForThisPair as error:
             passed.append(error)
-    if passed and not frames:
+    if passed and (request.sheets or not frames):
         raise passed[0]
     for reason in passed:
         say(f"Passed over a sheet: {reason}")
     return pl.concat(frames) if frames else from_rows(file.name, [])
 
 
-def _sheets(file: File) -> list[Table]:
+def _sheets(file: File, wanted: list[str] | None = None) -> list[Table]:
+    """The named ones, or else all that are visible."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     with ExitStack() as stack:
@@ -56,15 +54,25 @@ def _sheets(file: File) -> list[Table]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.read()))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        names = [_sheet_name(file, book.sheet_names, each) for each in wanted] if wanted else names
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         cells = {name: sheet.to_python(skip_empty_area=False) for name, sheet in sheets.items() if sheet.height}
     except CalamineError as error:
         mend = "Save it again as xlsx, with no stray cell far from the table."
         raise UserError(f"{file.name} cannot be opened as a spreadsheet ({error}). {mend}") from error
     return [
-        Table.of(f"{file.name}[{name}]" if len(cells) > 1 else file.name, (map(cell_text, row) for row in grid))
+        Table.of(
+            f"{file.name}[{name}]" if wanted or len(cells) > 1 else file.name, (map(cell_text, row) for row in grid)
+        )
         for name, grid in cells.items()
     ]
+
+
+def _sheet_name(file: File, names: list[str], given: str) -> str:
+    for name in names:
+        if name.strip().casefold() == given.strip().casefold():
+            return name
+    raise UserError(f"{file.name} has no sheet {given!r}. {suggestion(given, names)}")
 
 
 def cell_text(value: object) -> str:

@@ -26,6 +26,9 @@ _COMMON = frozenset(
 _SPELLING = re.compile(r"^wh|^th|ght|ough|ea[dklmnrstv]|oo[dk]|ck$|(tion|ness|ous|ity|ment|ture|[^e]ed|[^y]ly|ow)s?$")
 
 
+_CODE = re.compile(r"(?=.*[\d_/])[!-~]*")  # an id, a date or an address
+
+
 def _englishness(texts: Sequence[str]) -> float:
     words = regex.findall(r"\p{L}[\p{L}\p{M}']*", " ".join(texts).lower().replace("’", "'"))
     # Short words such as `on`, `me` and `a` are words of many languages.
@@ -74,5 +77,5 @@ def has_words(cells: Sequence[str]) -> bool:
 def is_text(cells: Sequence[str]) -> bool:
     """False for a column of numbers, ids, dates, addresses or a few repeated labels."""
     filled = [cell.strip() for cell in cells if cell.strip()]
-    wordy = [cell for cell in filled if regex.search(r"\p{L}", cell) and not re.fullmatch(r"[!-~]*[\d_/][!-~]*", cell)]
+    wordy = [cell for cell in filled if regex.search(r"\p{L}", cell) and not _CODE.fullmatch(cell)]
     return len(wordy) * 2 > len(filled) and len(set(filled)) > min(len(filled) / 20, 5) + (len(filled) > 2)

@@ -1,6 +1,5 @@
 """Bytes to text, and text to lines."""
 
-import re
 from collections.abc import Iterator
 
 import polars as pl
@@ -77,4 +76,6 @@ def one_line(texts: pl.Series) -> pl.Series:
 
 def unwrap(text: str) -> str:
     """Joins text that a file's layout spreads over indented lines."""
-    return re.sub(r"[ \t\r]*\n[ \t\r\n]*", " ", text).strip(" \t\r") if "\n" in text else text.strip(" \t\r")
+    if "\n" not in text:
+        return text.strip(" \t\r")
+    return " ".join(filter(None, (line.strip(" \t\r") for line in text.split("\n"))))

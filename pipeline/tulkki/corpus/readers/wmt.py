@@ -14,18 +14,20 @@ from tulkki.corpus.readers.request import NotForThisPair, OtherLanguages, Reques
 from tulkki.errors import UserError
 from tulkki.languages import base_code
 
+_SEGMENT = re.compile(r"(?is)[^>]*?(?:/>|>(.*?)</seg\s*>)")
+
 
 def sgml_lines(file: File, encoding: str | None) -> list[str]:
     """This is not XML: `&` and `<` stand bare in it, so only its own tags and whole entities are markup."""
     content = text.whole(file, encoding)
-    systems = set(re.findall(r'(?i)<doc\s[^>]*?sysid="([^"]*)"', content))
+    systems = set(re.findall(r'(?i)<doc\s[^<>]*?sysid="([^"]*)"', content))
     if len(systems) > 1:
         raise UserError(f"{file.name} holds several translations ({', '.join(sorted(systems))}). Give each a file.")
-    segments = re.findall(r"(?is)<seg\b[^>]*?(?:/>|>(.*?)</seg\s*>)", content)
-    if len(segments) != len(re.findall(r"(?i)<seg\b", content)):
+    segments = [_SEGMENT.match(part) for part in re.split(r"(?i)<seg\b", content)[1:]]
+    if not all(segments):
         raise UserError(f"{file.name} has a <seg> without its </seg>. Close it, or get a whole copy.")
     entity = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
-    return [text.unwrap(entity.sub(lambda found: html.unescape(found[0]), segment)) for segment in segments]
+    return [text.unwrap(entity.sub(lambda found: html.unescape(found[0]), each[1] or "")) for each in segments if each]
 
 
 def _language(version: Any) -> str:
