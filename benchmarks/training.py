@@ -17,8 +17,8 @@ from training_peer import Stock
 from tulkki.corpus.build import build
 from tulkki.languages import Direction
 from tulkki.models import fairseq
-from tulkki.models.dataset import training_text
 from tulkki.models.runs import Run, in_use
+from tulkki.models.text import training_text
 from tulkki.models.translate import translate
 from tulkki.models.vocabulary import Vocabulary
 from tulkki.workspace import Workspace

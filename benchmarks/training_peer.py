@@ -11,7 +11,7 @@ import ctranslate2
 from training_measure import Measured, measure
 
 from tulkki.models import fairseq
-from tulkki.models.dataset import Text
+from tulkki.models.text import Text
 from tulkki.models.vocabulary import Vocabulary
 
 BASELINE = """

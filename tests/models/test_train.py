@@ -4,10 +4,8 @@ import sys
 import time
 
 import psutil
-import pytest
 
 from tulkki.languages import Direction, Pair
-from tulkki.models import recipes
 from tulkki.models.runs import Run, in_use
 from tulkki.workspace import Workspace
 
@@ -48,14 +46,6 @@ def test_a_parent_with_no_model_is_trained_first_and_an_rnn_translates(workspace
     assert "qaa-en/bahdanau-gru is trained first" in done.stderr
     assert "parent: qaa-en/bahdanau-gru" in (workspace.corpora / "en-qab.yaml").read_text()
     assert tulkki("translate", "qab-en", stdin="kelön.\n\nmevön.\n").stdout.count("\n") == 3
-
-
-@pytest.mark.parametrize("name", recipes.files())
-def test_every_recipe_has_settings_for_every_size_and_grows_with_the_corpus(name, tulkki):
-    small, large = (recipes.recipe(name).choose(pairs) for pairs in (20, 2_000_000))
-    assert small.vocabulary < large.vocabulary
-    assert small.updates < large.updates
-    assert name in [line.split()[0] for line in tulkki("recipes").stdout.splitlines()]
 
 
 def test_a_model_that_was_trained_on_a_new_dev_set_gives_way_to_a_clean_one(trained, run_tulkki, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from tulkki.corpus.build import build
 from tulkki.languages import Direction, Pair
 from tulkki.models import dataset
+from tulkki.models.text import Text, training_text
 from tulkki.models.vocabulary import Vocabulary, learn
 from tulkki.plan.selection import chosen
 
@@ -23,8 +24,10 @@ def parent(trained):
 @pytest.fixture(scope="module")
 def child(parent, toy_pairs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("child")
-    table = pl.DataFrame(toy_pairs(300, **BENGALI), schema=["en", "qab"], orient="row").with_columns(weight=1.0)
-    dataset.write(folder, dataset.Text(Direction("en", "qab"), table[20:], table[:20]), 1000, parent)
+    table = pl.DataFrame(toy_pairs(300, **BENGALI), schema=["en", "qab"], orient="row").with_columns(
+        weight=1.0, tags=pl.lit("")
+    )
+    dataset.write(folder, [Text(Direction("en", "qab"), table[20:], table[:20])], 1000, parent)
     return folder
 
 
@@ -97,4 +100,4 @@ def test_a_parent_is_kept_clear_of_its_childs_held_out_sentences(workspace, add_
         file.write(f"{held.upper()}\tকলা\n")
     corpus, _ = (build(workspace, Pair("en", code)) for code in ("qaa", "qab"))
     for protect, kept in (([], True), ([Pair("en", "qab")], False)):
-        assert (held in dataset.training_text(workspace, corpus, Direction("en", "qaa"), protect).train["en"]) == kept
+        assert (held in training_text(workspace, corpus, Direction("en", "qaa"), protect).train["en"]) == kept

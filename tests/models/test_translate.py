@@ -12,6 +12,7 @@ from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.models.parts import runs, sentences
 from tulkki.models.stream import LONGEST_LINE, translate_stream
+from tulkki.models.translate import Request
 from tulkki.models.vocabulary import Vocabulary
 from tulkki.plan.selection import chosen
 
@@ -21,10 +22,15 @@ def folder(trained):
     return chosen(trained[0], Direction("en", "qaa"), None).folder(trained[0])
 
 
-def translated(folder, data):
-    output = io.BytesIO()
-    translate_stream(folder, io.BytesIO(data), output)
-    return output.getvalue().decode().split("\n")[:-1]
+@pytest.fixture
+def translated(trained):
+    def run(data):
+        workspace, output = trained[0], io.BytesIO()
+        system = chosen(workspace, Direction("en", "qaa"), None)
+        translate_stream(workspace, system, Request(), False, io.BytesIO(data), output)
+        return output.getvalue().decode().split("\n")[:-1]
+
+    return run
 
 
 def test_the_boards_bleu_is_what_the_sacrebleu_command_gives_for_translates_output(trained, run_tulkki, tmp_path):
@@ -38,31 +44,31 @@ def test_the_boards_bleu_is_what_the_sacrebleu_command_gives_for_translates_outp
     assert rows["copy"]["bleu"] < 10 < 70 < bleu
 
 
-def test_there_is_one_output_line_for_each_input_line_in_order(trained, folder):
+def test_there_is_one_output_line_for_each_input_line_in_order(trained, translated):
     first, second = (source for source, _ in trained[1][:2])
     lines = [first, "", "   ", "🦉 owl", f"{first}\u2028{second}\r{first}\f", " ".join([first] * 120), second]
-    outputs = translated(folder, "\n".join(lines).encode())
+    outputs = translated("\n".join(lines).encode())
     assert len(outputs) == len(lines)
-    assert [outputs[0], outputs[-1]] == translated(folder, f"{first}\n{second}\n".encode())
+    assert [outputs[0], outputs[-1]] == translated(f"{first}\n{second}\n".encode())
     assert outputs[1:3] == ["", ""]
     assert len(outputs[5].split()) > 0.8 * len(lines[5].split())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_text_saved_on_windows_translates_the_same(trained, folder, encoding):
+def test_text_saved_on_windows_translates_the_same(trained, translated, encoding):
     sources = [source for source, _ in trained[1][:3]]
-    assert translated(folder, "\r\n".join(sources).encode(encoding)) == translated(folder, "\n".join(sources).encode())
+    assert translated("\r\n".join(sources).encode(encoding)) == translated("\n".join(sources).encode())
 
 
-def test_a_lost_placeholder_or_address_gets_a_warning_with_its_line(folder, capsys):
-    translated(folder, b"red dog sees cat.\nold %(name)s likes https://example.org/a.\n")
+def test_a_lost_placeholder_or_address_gets_a_warning_with_its_line(translated, capsys):
+    translated(b"red dog sees cat.\nold %(name)s likes https://example.org/a.\n")
     assert re.fullmatch(r"Line 2: .*%\(name\)s.*https://example.org/a.*\n", capsys.readouterr().err)
 
 
 @pytest.mark.parametrize(("data", "message"), [(b"dog\nk\xe4si\n", "Line 2"), (b"a" * 3 * LONGEST_LINE, "is over")])
-def test_bad_input_is_refused_with_its_line(folder, data, message):
+def test_bad_input_is_refused_with_its_line(translated, data, message):
     with pytest.raises(UserError, match=message):
-        translated(folder, data)
+        translated(data)
 
 
 def test_a_byte_piece_cannot_break_a_line(folder):
@@ -94,7 +100,7 @@ def test_translating_imports_no_heavy_library(trained):
     assert not re.findall(r"\| +(torch|fairseq|polars|airflow)$", log, re.MULTILINE)
 
 
-def test_the_model_cards_snippet_translates_without_tulkki(trained, run_tulkki, folder, tmp_path):
+def test_the_model_cards_snippet_translates_without_tulkki(trained, run_tulkki, translated, tmp_path):
     run_tulkki(trained[0], "export", "model", "en-qaa", tmp_path / "model")
     card = (tmp_path / "model" / "README.md").read_text()
     snippet = re.search(r"```python\n(.*?)```", card, re.DOTALL)[1]
@@ -102,6 +108,6 @@ def test_the_model_cards_snippet_translates_without_tulkki(trained, run_tulkki, 
     done = subprocess.run(
         [sys.executable, "-c", snippet], input=text, cwd=tmp_path / "model", capture_output=True, text=True
     )
-    assert done.stdout.splitlines() == translated(folder, text.encode())
+    assert done.stdout.splitlines() == translated(text.encode())
     assert "tulkki" not in snippet
     assert "| toy | 30 |" in card

@@ -3,7 +3,7 @@ import pytest
 from tulkki.corpus.build import latest
 from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair
-from tulkki.models.dataset import training_text
+from tulkki.models.text import training_text
 from tulkki.plan.requests import register
 
 
@@ -12,12 +12,12 @@ def test_auto_takes_the_larger_corpus_that_is_most_like_the_childs_and_says_why(
     add_toy(workspace, "qab", 300, seed=1, vowels="eyäö")
     add_toy(workspace, "qac", 200, seed=2, vowels="aoue")
     add_toy(workspace, "qad", 40, seed=3)
-    assert register(workspace, Direction("qaa", "en"), None, parent="auto").parent == "qac-en/transformer"
+    assert register(workspace, [Direction("qaa", "en")], None, parent="auto").parent == "qac-en/transformer"
     said = capsys.readouterr().err
     assert "qac-en is the parent" in said
     assert "qab-en:" in said
     with pytest.raises(UserError, match="No larger corpus"):
-        register(workspace, Direction("qab", "en"), None, parent="auto")
+        register(workspace, [Direction("qab", "en")], None, parent="auto")
 
 
 def test_a_system_adapts_to_one_source_from_the_model_of_the_whole_corpus(workspace, add_toy, toy_pairs):
@@ -26,7 +26,7 @@ def test_a_system_adapts_to_one_source_from_the_model_of_the_whole_corpus(worksp
     (workspace.data / "notes.tsv").write_text("".join(f"{first}\t{second}\n" for first, second in notes))
     with workspace.editing(direction.pair) as document:
         document["sources"].append({"path": "data/notes.tsv"})
-    first, again = (register(workspace, direction, None, parent="en-qaa", only=["notes.tsv"]) for _ in range(2))
+    first, again = (register(workspace, [direction], None, parent="en-qaa", only=["notes.tsv"]) for _ in range(2))
     assert first == again
     assert first.parent == "en-qaa/transformer"
     text = training_text(workspace, latest(workspace, Pair("en", "qaa")), direction, [], first.only)

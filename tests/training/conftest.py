@@ -8,6 +8,7 @@ import pytest
 
 from tulkki.languages import Direction
 from tulkki.models import dataset, fairseq
+from tulkki.models.text import Text
 
 os.environ.update(fairseq.environment())
 sys.path += os.environ.get("PYTHONPATH", "").split(os.pathsep)
@@ -21,8 +22,8 @@ SHAPES = {
 @pytest.fixture(scope="session")
 def data(tmp_path_factory, toy_pairs):
     folder, pairs = tmp_path_factory.mktemp("data"), toy_pairs(1040)
-    table = pl.DataFrame(pairs, schema=["en", "qaa"], orient="row").with_columns(weight=1.0)
-    dataset.write(folder, dataset.Text(Direction("en", "qaa"), table[40:], table[:40]), 400, None)
+    table = pl.DataFrame(pairs, schema=["en", "qaa"], orient="row").with_columns(weight=1.0, tags=pl.lit(""))
+    dataset.write(folder, [Text(Direction("en", "qaa"), table[40:], table[:40])], 400)
     return folder
 
 
@@ -36,7 +37,7 @@ def job(data, tmp_path_factory):
         given = {"arch": arch, "optimizer": "shampoo", "lr": 0.006, "clip_norm": 1.0, "max_tokens": 256, "dropout": 0.1}
         (out / "model.json").write_text(json.dumps({"fairseq": given | SHAPES[arch] | options}))
         places = {"out": out, "scratch": out, "locks": out, "data": data, "parent": parent}
-        budget = {"updates": updates, "seconds": None, "stop_early": False, "seed": 1, "batch": 256, "freeze": []}
+        budget = {"updates": updates, "seconds": None, "stop_early": False, "seed": 1, "freeze": []}
         return {name: place and str(place) for name, place in places.items()} | budget
 
     return make

@@ -1,12 +1,13 @@
 description: Bidirectional GRU with additive attention (Bahdanau, Cho and Bengio 2015)
-beam: 5
-fairseq:
-  arch: attention_rnn
-  optimizer: shampoo
-  lr: 0.004
-  matrix_lr: 0.01
-  clip_norm: 1.0
-  label_smoothing: 0.1
+model: {arch: attention_rnn}
+fairseq: {clip_norm: 1.0, label_smoothing: 0.1}
+# Rates stand here, so that a system can choose another optimiser.
+optimisers:
+  shampoo: {lr: 0.004, matrix_lr: 0.01}
+  adam: {lr: 0.002, adam_betas: "(0.9, 0.98)"}
+  adadelta: {lr: 1.0, adadelta_rho: 0.95}
+  rmsprop: {lr: 0.001}
+  sgd: {lr: 1.0}
 shape: [width]
 child: {vocabulary: 1.5, updates: 0.4, matrix_lr: 0.25}
 sizes:

@@ -1,12 +1,13 @@
 description: Transformer sized to the corpus (Vaswani et al. 2017)
-beam: 5
-fairseq:
-  arch: packed_transformer
-  optimizer: shampoo
-  matrix_lr: 0.012
-  clip_norm: 1.0
-  label_smoothing: 0.1
-  heads: 4
+model: {arch: packed_transformer}
+fairseq: {clip_norm: 1.0, label_smoothing: 0.1, heads: 4}
+# Shampoo's `lr` is in the table.
+optimisers:
+  shampoo: {matrix_lr: 0.012}
+  adam: {lr: 0.002, adam_betas: "(0.9, 0.98)"}
+  adadelta: {lr: 1.0, adadelta_rho: 0.95}
+  rmsprop: {lr: 0.001}
+  sgd: {lr: 0.5}
 # A child takes these from its parent.
 shape: [width, feed_forward, heads, encoder_layers, decoder_layers]
 # It multiplies these settings. Whole words start better from alignments than their parts do, and at the full rate

@@ -44,6 +44,11 @@ class Pairs:
         cuts = np.linspace(0, ends[-1], max(1, round(ends[-1] / tokens)) + 1)[1:-1]
         return [part for part in np.split(rows, np.searchsorted(ends, cuts)) if len(part)]
 
+    def epoch(self, tokens: int) -> int:
+        """About how many batches an epoch has."""
+        most = max(float(side.lengths @ self.weights) for side in (self.source, self.target))
+        return max(1, round(most / tokens))
+
     def by_length(self, rows: Numbers) -> Numbers:
         return rows[np.lexsort((self.source.lengths[rows], self.target.lengths[rows]))]
 

@@ -23,6 +23,13 @@ def shared_embedding(pieces: int, width: int) -> nn.Embedding:
     return embedding
 
 
+@torch.no_grad()
+def start_from(embedding: nn.Embedding, vectors: Tensor) -> None:
+    """Turns each embedding the way of its vector, if it has one."""
+    table, lengths = embedding.weight, vectors.norm(dim=1, keepdim=True)
+    table.copy_(torch.where(lengths > 0, vectors / lengths * table.norm(dim=1, keepdim=True), table))
+
+
 @lru_cache(maxsize=2)
 def _masks(rate: float, dtype: torch.dtype) -> Tensor:
     kept = torch.rand(POOL, generator=torch.Generator().manual_seed(0)) >= rate

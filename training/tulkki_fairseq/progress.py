@@ -27,6 +27,15 @@ class Progress:
             return (self.seconds + ahead * self.seconds / max(1, self.updates)) / self.max_seconds
         return (self.updates + ahead) / (self.max_updates or 1)
 
+    def seconds_left(self, twice_from: float) -> float:
+        """From update `twice_from` on, each takes two passes."""
+        if self.max_seconds:
+            return max(0, self.max_seconds * self.horizon - self.seconds)
+        done, whole = (
+            each + max(0, each - twice_from) for each in (self.updates, (self.max_updates or 1) * self.horizon)
+        )
+        return self.seconds * max(0, whole / done - 1)
+
     @property
     def finished(self) -> bool:
         return self.spent() >= self.horizon

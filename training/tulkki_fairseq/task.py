@@ -82,9 +82,13 @@ class Task(FairseqTask):
         criterion.reduce_metrics(logging_outputs)
 
 
+def options_of(folder: Path) -> dict[str, Any]:
+    """`model.json` holds fairseq's settings as its command line would take them."""
+    return dict(json.loads((folder / "model.json").read_bytes())["fairseq"])
+
+
 def configure(folder: Path, **more: object) -> Any:
-    """fairseq's settings for the model in a folder. `model.json` holds them as its command line would take them."""
-    given = json.loads((folder / "model.json").read_bytes())["fairseq"]
+    given = {"lr_scheduler": "budget"} | options_of(folder)
     given |= {"task": "tulkki", "criterion": "fused_cross_entropy", "pieces": folder / "pieces.json", **more}
     arguments = [
         f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import multiprocessing
 import os
 import sys
@@ -25,10 +26,11 @@ from tulkki.store import locked
 from tulkki_fairseq import hardware, weights
 from tulkki_fairseq.batches import Pairs
 from tulkki_fairseq.convert import convert
-from tulkki_fairseq.layers import RAMP_EPOCHS, Dropout
+from tulkki_fairseq.layers import RAMP_EPOCHS, Dropout, start_from
 from tulkki_fairseq.packing import CPU_STEPS, GPU_STEPS, Numbers
 from tulkki_fairseq.progress import Progress
-from tulkki_fairseq.task import BatchTooLarge, configure
+from tulkki_fairseq.schedule import BudgetSchedule
+from tulkki_fairseq.task import BatchTooLarge, configure, options_of
 from tulkki_fairseq.transformer import Transformer
 
 SAVE_EVERY_SECONDS = 60
@@ -44,8 +46,12 @@ class Training:
             hardware.tune_float32()
         task = tasks.setup_task(cfg.task)
         self.model = task.build_model(cfg.model)
+        if not hasattr(self.model, "arrange"):
+            sys.exit(f"Tulkki does not train fairseq's own {cfg.model._name}. Extend a recipe, and keep its `arch`.")
         if job["parent"]:
             weights.load(self.model, Path(job["parent"]), Path(job["data"], "mapping.npz"))
+        if "vectors" in job:
+            start_from(self.model.embedding, torch.from_numpy(np.load(Path(job["vectors"], "vectors.npy"))))
         for name, parameter in self.model.named_parameters():
             # Embeddings always learn, because the child has pieces that the parent had not.
             if name.startswith(tuple(job["freeze"])) and parameter is not self.model.embedding.weight:
@@ -68,7 +74,9 @@ class Training:
 
     def run(self) -> None:
         progress, threads = self.progress, hardware.ThreadBudget()
-        epoch = len(self.pairs.cut(np.arange(len(self.pairs.weights)), self.batch_tokens))
+        epoch = self.pairs.epoch(self.batch_tokens)
+        # A second pass doubles the cost, so it waits until dropout is at its full rate.
+        twice_from = RAMP_EPOCHS * epoch if self.r_drop else math.inf
         batches = islice(self.pairs.stream(self.batch_tokens, self.seed, self.model.pads), progress.updates, None)
         dropouts = [module for module in self.model.modules() if isinstance(module, Dropout)]
         started, saved = time.monotonic() - progress.seconds, progress.seconds
@@ -76,8 +84,7 @@ class Training:
             threads.adjust()
             for dropout in dropouts:
                 dropout.ramp(progress.updates / epoch)
-            # A second pass doubles the cost, so it waits until dropout is at its full rate.
-            self.copies = 2 if self.r_drop and progress.updates >= RAMP_EPOCHS * epoch else 1
+            self.copies = 2 if progress.updates >= twice_from else 1
             self.update(next(batches))
             progress.seconds = self.agreed(time.monotonic() - started)
             if progress.check_due(epoch, len(self.dev.target.ids)) and progress.checked(*self.validate()):
@@ -87,7 +94,7 @@ class Training:
                     self.save()
                     saved = progress.seconds
                 report = {"done": progress.spent() / progress.horizon, "updates": progress.updates}
-                report["seconds"] = progress.seconds
+                report |= {"seconds": progress.seconds, "left": progress.seconds_left(twice_from)}
                 print(json.dumps(progress.last_check | report), flush=True)
         if self.rank == 0:
             self.export()
@@ -102,7 +109,8 @@ class Training:
         return float(shared[0])
 
     def update(self, rows: Numbers) -> None:
-        self.trainer.lr_scheduler.spend(self.progress.spent(ahead=0.5) / self.progress.horizon)
+        if isinstance(self.trainer.lr_scheduler, BudgetSchedule):
+            self.trainer.lr_scheduler.spend(self.progress.spent(ahead=0.5) / self.progress.horizon)
         mine = rows[self.rank :: self.ranks]
         while True:
             parts = np.array_split(mine, max(1, min(self.passes, len(mine))))
@@ -184,7 +192,6 @@ def settings(job: dict[str, Any], precision: str, processes: int) -> Any:
         seed=job["seed"],
         precision=precision,
         amp=precision == "float16",
-        lr_scheduler="budget",
         distributed_world_size=processes,
         distributed_backend="nccl" if torch.cuda.is_available() else "gloo",
         distributed_init_method=f"file://{meeting}",
@@ -193,11 +200,12 @@ def settings(job: dict[str, Any], precision: str, processes: int) -> Any:
 
 
 def main(job: dict[str, Any]) -> None:
-    gpus = torch.cuda.device_count()
-    processes = int(os.environ.get("TULKKI_PROCESSES", max(1, min(gpus, job["batch"] // LEAST_TOKENS_A_GPU))))
+    gpus, batch = torch.cuda.device_count(), options_of(Path(job["out"]))["max_tokens"]
+    processes = int(os.environ.get("TULKKI_PROCESSES", max(1, min(gpus, batch // LEAST_TOKENS_A_GPU))))
     cfg = settings(job, hardware.precision(), processes)
     with ExitStack() as held:
-        for card in sorted(str(torch.cuda.get_device_properties(index).uuid) for index in range(gpus)):
+        cards = [str(torch.cuda.get_device_properties(index).uuid) for index in range(gpus)]
+        for card in [] if os.environ.get("TULKKI_SHARE_GPU") else sorted(cards):
             print(json.dumps({"waiting": card}), flush=True)
             held.enter_context(locked(Path(job["locks"], f"gpu-{card}")))
         if processes == 1:

@@ -12,7 +12,7 @@ from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.leaderboard.events import Measures, Origin, Score, Submission, read_output, write_output
 from tulkki.leaderboard.texts import Texts, read_test, spelling_id
-from tulkki.models.runs import Promotion, Run, in_use
+from tulkki.models.runs import Promotion, Run, usable
 from tulkki.models.seen import seen_rows
 from tulkki.progress import bar
 from tulkki.settings.systems import BASELINE
@@ -48,7 +48,7 @@ def score_direction(workspace: Workspace, direction: Direction) -> None:
         submissions = {
             (each.test, each.system): each for each in record.read(Submission) if each.direction == direction
         }
-        runs = in_use(workspace, direction)
+        runs = usable(workspace, direction)
         for name, info in corpus.tests.items():
             if not info.sentences:
                 continue
@@ -143,9 +143,9 @@ class _Test:
     def _translate(self, run: Run | None) -> list[str]:
         if run is None:
             return self.texts.sources
-        from tulkki.models.translate import translate
+        from tulkki.models.serving import translations
 
-        lines = list(translate(run.folder(self.workspace), self.texts.sources))
+        lines = list(translations(self.workspace, run, self.texts.sources))
         if len(lines) != len(self.texts.sources):
             raise RuntimeError(f"{run.system} gave {len(lines)} lines for {len(self.texts.sources)} sentences")
         return lines

@@ -49,14 +49,14 @@ def _install(job: Job) -> None:
 
 
 @contextmanager
-def running(program: str, argument: Path, job: Job | None = None) -> Iterator["subprocess.Popen[str]"]:
+def running(program: str, *arguments: Path, job: Job | None = None) -> Iterator["subprocess.Popen[str]"]:
     """One of the plug-in's programs, with pipes for stdin and stdout. It shares the job's lock, and ends with us."""
     opener = (job.scratch / "fairseq.log").open if job else TemporaryFile
     with (
         opener("w+", errors="replace") as log,
         subprocess.Popen(
             # -P keeps the working folder, and so a user's files, off the module path.
-            [sys.executable, "-P", "-m", f"tulkki_fairseq.{program}", argument],
+            [sys.executable, "-P", "-m", f"tulkki_fairseq.{program}", *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,

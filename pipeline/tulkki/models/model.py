@@ -6,11 +6,12 @@ from pydantic import BaseModel, ValidationError
 
 from tulkki.corpus.spelling import Rules
 from tulkki.errors import UserError
-from tulkki.models.recipes import Options
+from tulkki.languages import Direction
+from tulkki.models.recipes import Options, Recipe
 from tulkki.settings.systems import DirectionField
 from tulkki.store import replacing
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "model.json"
 # With the manifest, these are all that another workspace needs to take the model as a parent.
 PARENT_FILES = ("weights.npz", "pieces.json", "source.spm", "target.spm", "lexicon.npz", "seen.parquet")
@@ -20,13 +21,27 @@ CTRANSLATE2 = "ctranslate2"
 class Model(BaseModel, frozen=True, defer_build=True):
     format: int = FORMAT
     direction: DirectionField
+    also: list[DirectionField] = []
+    design: Options | None = None  # what a child must have in common with it
     fairseq: Options
     beam: int
     rules: Rules  # the source language's spelling, as it was in training
+    more_rules: dict[str, Rules] = {}  # the same for its other source languages
     sentences: int  # the most that it translates at once
     longest: int  # the same in pieces
     stretch: float  # target pieces for each source piece
     licences: list[str]
+
+    @property
+    def directions(self) -> list[Direction]:
+        return [self.direction, *self.also]
+
+    def rules_of(self, language: str) -> Rules:
+        return self.more_rules.get(language, self.rules)
+
+    def suits(self, recipe: Recipe) -> bool:
+        """Whether a child with this recipe can start from it. Format 1 had one design for each `arch`."""
+        return recipe.design == (self.design or {"arch": self.fairseq.get("arch", ""), "units": "bpe"})
 
     def save(self, folder: Path) -> None:
         with replacing(folder / MANIFEST) as draft:

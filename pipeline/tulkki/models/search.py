@@ -1,12 +1,12 @@
-"""Beam search behind one call: CTranslate2 for Transformers, and fairseq's generator for the rest."""
+"""Beam search behind one call: CTranslate2 for a Transformer, and fairseq's generator for the rest."""
 
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from tulkki.models.model import CTRANSLATE2
 
@@ -16,21 +16,31 @@ class Batch(NamedTuple):
     longest: int  # pieces of output
 
 
+class Settings(NamedTuple):
+    beam: int
+    best: int  # how many translations of each source
+    attention: bool
+    unknown: bool  # whether it may write <unk>
+
+
 class Found(NamedTuple):
     pieces: list[str]
-    attention: list[list[float]]  # for each of them, a weight for each source piece
+    log_probability: float  # of the pieces and EOS
+    attention: list[list[float]]  # for each piece, a weight for each source piece
 
 
-class Search(Protocol):
-    def __call__(self, batches: list[Batch], attention: bool = False) -> list[Found]: ...
+# Gives each source its translations, best first.
+Search = Callable[[list[Batch]], list[list[Found]]]
 
 
-def searching(folder: Path, beam: int) -> AbstractContextManager[Search]:
-    return (_ctranslate2 if (folder / CTRANSLATE2).is_dir() else _fairseq)(folder, beam)
+def searching(folders: Sequence[Path], settings: Settings) -> AbstractContextManager[Search]:
+    if len(folders) == 1 and (folders[0] / CTRANSLATE2).is_dir():
+        return _ctranslate2(folders[0], settings)
+    return _fairseq(folders, settings)
 
 
 @contextmanager
-def _ctranslate2(folder: Path, beam: int) -> Iterator[Search]:
+def _ctranslate2(folder: Path, settings: Settings) -> Iterator[Search]:
     import ctranslate2
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -43,34 +53,38 @@ def _ctranslate2(folder: Path, beam: int) -> Iterator[Search]:
         intra_threads=1,
         max_queued_batches=-1,
     )
+    options = {"beam_size": settings.beam, "num_hypotheses": settings.best, "disable_unk": not settings.unknown}
+    options |= {"return_scores": True, "return_attention": settings.attention, "asynchronous": True}
 
-    def search(batches: list[Batch], attention: bool = False) -> list[Found]:
-        options = {"beam_size": beam, "disable_unk": True, "return_attention": attention, "asynchronous": True}
+    def found(result: Any) -> list[Found]:
+        attention = result.attention or [[]] * len(result.hypotheses)
+        # Its scores are means over the pieces and EOS.
+        rows = zip(result.hypotheses, result.scores, attention, strict=True)
+        return [Found(pieces, score * (len(pieces) + 1), weights[: len(pieces)]) for pieces, score, weights in rows]
+
+    def search(batches: list[Batch]) -> list[list[Found]]:
         started = [
             translator.translate_batch(each.sources, max_decoding_length=each.longest, **options) for each in batches
         ]
-        results = (each.result() for batch in started for each in batch)
-        return [Found(each.hypotheses[0], each.attention[0] if attention else []) for each in results]
+        return [found(each.result()) for batch in started for each in batch]
 
     yield search
 
 
 @contextmanager
-def _fairseq(folder: Path, beam: int) -> Iterator[Search]:
+def _fairseq(folders: Sequence[Path], settings: Settings) -> Iterator[Search]:
     from tulkki.models import fairseq
 
-    with fairseq.running("decode", folder) as decoder:
+    with fairseq.running("decode", *folders) as decoder:
 
-        def search(batches: list[Batch], attention: bool = False) -> list[Found]:
+        def search(batches: list[Batch]) -> list[list[Found]]:
             assert decoder.stdin and decoder.stdout
             found = []
             for batch in batches:
-                print(
-                    json.dumps(batch._asdict() | {"beam": beam, "attention": attention}), file=decoder.stdin, flush=True
-                )
+                print(json.dumps(batch._asdict() | settings._asdict()), file=decoder.stdin, flush=True)
                 if not (answer := decoder.stdout.readline()):
                     raise EOFError
-                found += [Found(*each) for each in json.loads(answer)]
+                found += [[Found(*each) for each in candidates] for candidates in json.loads(answer)]
             return found
 
         yield search

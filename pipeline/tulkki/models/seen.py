@@ -1,4 +1,4 @@
-"""Which sentences a model or its ancestors were trained on."""
+"""Which sentences a model, or any that it learned from, was trained on."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,6 +9,16 @@ from numpy.typing import NDArray
 
 from tulkki.corpus.keys import sentence_keys
 from tulkki.corpus.spelling import Rules
+
+SCHEMA = {"language": pl.String, "key": pl.UInt64}
+
+
+def write(folder: Path, own: Sequence[tuple[str, pl.Series]], others: Sequence[Path]) -> None:
+    """`own` gives languages and the keys of their sentences. `others` are folders whose sentences count too."""
+    tables = [pl.DataFrame({"language": code, "key": keys}, SCHEMA) for code, keys in own]
+    tables += [pl.read_parquet(other / "seen.parquet", glob=False) for other in others]
+    together = pl.concat([pl.DataFrame(schema=SCHEMA), *tables])
+    together.unique().sort("language", "key").write_parquet(folder / "seen.parquet")
 
 
 def seen_rows(model: Path, rows: Mapping[str, Sequence[list[str]]], rules: Mapping[str, Rules]) -> NDArray[np.bool_]:

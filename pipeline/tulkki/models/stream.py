@@ -1,9 +1,9 @@
 """`tulkki translate`: bytes in and bytes out, with a warning for each line that loses a placeholder or an address."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import tee
-from pathlib import Path
 from typing import BinaryIO
 
 import regex
@@ -11,19 +11,27 @@ import webencodings
 
 from tulkki.corpus.patterns import ADDRESS, PLACEHOLDER
 from tulkki.errors import UserError
-from tulkki.models.translate import CHUNK, translate
+from tulkki.models.runs import Run
+from tulkki.models.serving import n_best
+from tulkki.models.translate import Request
 from tulkki.progress import say
+from tulkki.workspace import Workspace
 
 LONGEST_LINE = 1 << 20  # characters
 _VERBATIM = regex.compile(f"{PLACEHOLDER}|{ADDRESS}")
 
 
-def translate_stream(folder: Path, source: BinaryIO, target: BinaryIO) -> None:
+def translate_stream(
+    workspace: Workspace, run: Run, request: Request, listed: bool, source: BinaryIO, target: BinaryIO
+) -> None:
+    """`listed` gives each translation a row of its own, after its line's number and its score."""
     typed = source.isatty()
     lines, again = tee(_lines(source))
-    outputs = translate(folder, lines, chunk=1 if typed else CHUNK)
-    for number, (output, line) in enumerate(zip(outputs, again, strict=True), 1):
-        target.write(f"{output}\n".encode())
+    outputs = n_best(workspace, run, lines, replace(request, chunk=1) if typed else request)
+    for number, (found, line) in enumerate(zip(outputs, again, strict=True), 1):
+        output = found[0].text
+        rows = [f"{number}\t{score:.4f}\t{text}" for score, text in found] if listed else [output]
+        target.write("".join(f"{row}\n" for row in rows).encode())
         if typed:
             target.flush()
         if lost := [each for each in _VERBATIM.findall(line) if each.rstrip(".,;:!?)") not in output]:

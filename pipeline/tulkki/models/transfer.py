@@ -8,26 +8,40 @@ import polars as pl
 from tulkki.corpus.aligner import Alignment, Sentences
 from tulkki.languages import Direction
 from tulkki.models.model import Model
-from tulkki.models.vocabulary import Vocabulary, learn
+from tulkki.models.vocabulary import UNKNOWN, Vocabulary, cut, learn
+from tulkki.settings.systems import Units
 
 MOST_LINKS = 3_000_000
 LEAST_SHARE = 0.01
 
 
-def child_vocabulary(parent: Path, direction: Direction, texts: list[list[str]], size: int) -> Vocabulary:
-    """A language that the parent knows is cut as the parent cut it. A new one gets pieces of its own."""
-    theirs = Vocabulary.load(parent)
-    known = dict(zip(Model.open(parent).direction, (theirs.source, theirs.target), strict=True))
-    sides = zip(direction, texts, strict=True)
-    return Vocabulary(*(known[code] if code in known else learn(side, size) for code, side in sides))
+def child_vocabulary(
+    parent: Path, directions: list[Direction], texts: list[list[str]], size: int, units: Units
+) -> Vocabulary:
+    """Languages that the parent knows are cut as the parent cut them. A side with a new one gets pieces of its own."""
+    theirs, sides = Vocabulary.load(parent), []
+    known = list(zip(_languages(Model.open(parent).directions), (theirs.source, theirs.target), strict=True))
+    for side, (languages, text) in enumerate(zip(_languages(directions), texts, strict=True)):
+        fitting = [model for codes, model in (known[side], known[1 - side]) if languages <= codes]
+        sides.append(fitting[0] if fitting else learn(text, size, units))
+    return Vocabulary(sides[0], sides[1], theirs.tags)
+
+
+def _languages(directions: list[Direction]) -> list[set[str]]:
+    """Those of the source side, and those of the target side."""
+    return [set(side) for side in zip(*directions, strict=True)]
+
+
+def align(source: Sentences, target: Sentences, without_last: bool = False) -> Alignment:
+    every = int((source.lengths * target.lengths).sum()) // MOST_LINKS + 1
+    rows = np.arange(0, len(source.lengths), every)
+    source, target = (side.take(rows, side.lengths[rows] - without_last) for side in (source, target))
+    return Alignment(source, target, iterations=5)
 
 
 def write_lexicon(folder: Path, source: Sentences, target: Sentences) -> None:
-    """For each piece on either side, the pieces that translate it."""
-    every = int((source.lengths * target.lengths).sum()) // MOST_LINKS + 1
-    rows = np.arange(0, len(source.lengths), every)
-    source, target = (side.take(rows, side.lengths[rows] - 1) for side in (source, target))  # without EOS
-    aligned = Alignment(source, target, iterations=5)
+    """For each piece on either side but EOS, the pieces that translate it."""
+    aligned = align(source, target, without_last=True)
     kept = aligned.counts > LEAST_SHARE
     np.savez_compressed(
         folder / "lexicon.npz", source=aligned.source[kept], target=aligned.target[kept], count=aligned.counts[kept]
@@ -47,22 +61,22 @@ def _shares(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(pl.col("share") / pl.col("share").sum().over("piece"))
 
 
-def write_mapping(folder: Path, direction: Direction, parent: Path) -> None:
+def write_mapping(folder: Path, directions: list[Direction], parent: Path) -> None:
     """A shared piece keeps its vector. A new one starts at the parent's pieces of like meaning, or at its parts."""
-    theirs, their_direction = Vocabulary.load(parent), Model.open(parent).direction
+    theirs, their_languages = Vocabulary.load(parent), _languages(Model.open(parent).directions)
     ours, known = Vocabulary.load(folder).pieces, {piece: index for index, piece in enumerate(theirs.pieces)}
     starts = {piece: [(piece, 1.0)] for piece in ours if piece in known}
-    for side, bridge in enumerate(direction[::-1]):
-        if bridge in their_direction:
+    for side, bridges in enumerate(_languages(directions)[::-1]):
+        if shared := [each for each in (1 - side, side) if bridges & their_languages[each]]:
             # From the new language to the shared one, and on to the parent's other language.
-            onward = _translations(parent, their_direction.index(bridge))
+            onward = _translations(parent, shared[0])
             paths = _translations(folder, side).join(onward, left_on="translation", right_on="piece", suffix="_on")
             meanings = paths.group_by("piece", "translation_on").agg(pl.col("share").dot("share_on"))
             for piece, rows in _shares(meanings).sort("translation_on").rows_by_key("piece").items():
                 starts.setdefault(piece, rows)
     for piece in ours:
         if piece not in starts:
-            parts = theirs.target.encode(piece.replace("▁", ""), out_type=str) or ["<unk>"]
+            parts = [part for part in cut(theirs.target, [piece.replace("▁", "")])[0] if part in known] or [UNKNOWN]
             starts[piece] = [(part, 1 / len(parts)) for part in parts]
     entries = [(index, known[start], share) for index, piece in enumerate(ours) for start, share in starts[piece]]
     child, parents, shares = zip(*entries, strict=True)

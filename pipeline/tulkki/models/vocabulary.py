@@ -1,34 +1,57 @@
-"""Subwords: a SentencePiece model for each side, and one list of pieces for both."""
+"""The units of text: a SentencePiece model for each side, and one list of pieces for both."""
 
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import regex
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
-EOS = 2
+from tulkki.settings.systems import Units
+
+EOS, UNKNOWN = 2, "<unk>"
 MOST_SENTENCES = 200_000
 RESERVED = 4 + 256  # fairseq's four symbols, and a piece for each byte
+WORDS_A_PIECE = 4  # a vocabulary of words is this many times the size of one of subwords
+SYNTHETIC = "<synthetic>"
 # Byte pieces can spell a line break, or half a character.
 _BREAKS = re.compile("[\x00-\x20\x7f-\x9f\u2028\u2029▁]+")
+_WORD = regex.compile(r"▁?(?:[\p{L}\p{M}\p{N}\u200c\u200d]+|[^▁])")
 
 
-def learn(texts: Sequence[str], size: int) -> SentencePieceProcessor:
-    """BPE with about `size` pieces, or as many as the text can fill. Any character can be spelled in bytes."""
-    sample = texts[:: len(texts) // MOST_SENTENCES + 1]
-    model = io.BytesIO()
+def language_tag(code: str) -> str:
+    return f"<to:{code}>"
+
+
+def source_tag(name: str) -> str:
+    return f"<tag:{name}>"
+
+
+def learn(texts: Sequence[str], size: int, units: Units = "bpe") -> SentencePieceProcessor:
+    """About `size` pieces, or as many as the text can fill. All units but words can spell any character in bytes."""
+    sample, model = texts[:: len(texts) // MOST_SENTENCES + 1], io.BytesIO()
+    options: dict[str, Any] = {"model_type": units, "byte_fallback": True}
+    # A script with thousands of characters needs room for them before any merge.
+    size = RESERVED + max(size - RESERVED, len(set("".join(sample))) * 5 // 4)
+    if units == "byte":
+        # With no characters to know, it spells them all.
+        sample, options["model_type"] = ["a"], "char"
+    elif units == "word":
+        # A word that comes once stays unknown, so that the model learns what to do with one.
+        counts = Counter(word for text in sample for word in _words(text)).most_common(size * WORDS_A_PIECE)
+        known = [word for word, count in counts if count > 1]
+        sample, size, options = ["a"], RESERVED + len(known), {"model_type": "word", "user_defined_symbols": known}
     SentencePieceTrainer.train(
         sentence_iterator=iter(sample),
         model_writer=model,
-        model_type="bpe",
-        # A script with thousands of characters needs room for them before any merge.
-        vocab_size=RESERVED + max(size - RESERVED, len(set("".join(sample))) * 5 // 4),
+        vocab_size=size,
         hard_vocab_limit=False,
         character_coverage=0.9999,
-        byte_fallback=True,
         split_digits=True,
         # The default, NFKC, would turn 1½ into 11⁄2, and joiners into spaces.
         normalization_rule_name="identity",
@@ -39,8 +62,30 @@ def learn(texts: Sequence[str], size: int) -> SentencePieceProcessor:
         eos_id=EOS,
         unk_id=3,
         minloglevel=2,
+        **options,
     )
     return SentencePieceProcessor(model_proto=model.getvalue())
+
+
+def _words(text: str) -> list[str]:
+    """SentencePiece's own words would keep their punctuation."""
+    return list(_WORD.findall("▁" + text.replace(" ", "▁")))
+
+
+def has_words(model: SentencePieceProcessor) -> bool:
+    return bool(model.piece_to_id("<0x00>") == model.unk_id())
+
+
+def cut(model: SentencePieceProcessor, texts: list[str]) -> list[list[str]]:
+    """Each text's pieces. A word that the model does not know keeps its spelling here."""
+    return [_words(text) for text in texts] if has_words(model) else list(model.encode(texts, out_type=str))
+
+
+def numbers(model: SentencePieceProcessor, texts: list[str]) -> list[list[int]]:
+    """Each text's pieces as the model numbers them, and EOS."""
+    if has_words(model):
+        return [[*model.piece_to_id(words), EOS] for words in cut(model, texts)]
+    return list(model.encode(texts, add_eos=True))
 
 
 def pieces_of(model: SentencePieceProcessor) -> list[str]:
@@ -51,10 +96,14 @@ def pieces_of(model: SentencePieceProcessor) -> list[str]:
 class Vocabulary:
     source: SentencePieceProcessor
     target: SentencePieceProcessor
+    tags: tuple[str, ...] = ()  # pieces that stand before a source sentence, and that no text can spell
 
     @staticmethod
     def load(folder: Path) -> "Vocabulary":
-        return Vocabulary(*(SentencePieceProcessor(str(folder / f"{side}.spm")) for side in ("source", "target")))
+        sides = [SentencePieceProcessor(str(folder / f"{side}.spm")) for side in ("source", "target")]
+        pieces = json.loads((folder / "pieces.json").read_bytes())
+        tags = (piece for piece in pieces if piece.startswith(("<to:", "<tag:", SYNTHETIC)))
+        return Vocabulary(sides[0], sides[1], tuple(tags))
 
     def save(self, folder: Path) -> None:
         (folder / "source.spm").write_bytes(self.source.serialized_model_proto())
@@ -64,8 +113,13 @@ class Vocabulary:
     @property
     def pieces(self) -> list[str]:
         """In the order of the embeddings."""
-        return list(dict.fromkeys(pieces_of(self.source) + pieces_of(self.target)))
+        return list(dict.fromkeys([*pieces_of(self.source), *pieces_of(self.target), *self.tags]))
+
+    def prefix(self, target: str, tags: Iterable[str]) -> list[str]:
+        """What stands before a source sentence. A model with one target language has no tag for it."""
+        return [each for each in (language_tag(target), *sorted(tags)) if each in self.tags]
 
     def join(self, pieces: list[str]) -> str:
         """A model's output as one line of text."""
-        return _BREAKS.sub(" ", self.target.decode(pieces).replace("\ufffd", "")).strip()
+        text = self.target.decode([piece for piece in pieces if piece != UNKNOWN and piece not in self.tags])
+        return _BREAKS.sub(" ", text.replace("\ufffd", "")).strip()

@@ -5,7 +5,7 @@ from tulkki.corpus.build import build
 from tulkki.corpus.versions import Corpus
 from tulkki.errors import UserError
 from tulkki.languages import Pair
-from tulkki.models.runs import in_use
+from tulkki.models.runs import usable
 from tulkki.plan import retraining, selection
 from tulkki.plan.steps import Build, Score, Step, Systems, Train, When, plan
 from tulkki.progress import say
@@ -13,14 +13,14 @@ from tulkki.workspace import Workspace
 
 
 def ensure(workspace: Workspace, target: Step) -> None:
-    corpora: dict[Pair, Corpus] = {}
-    for step in plan(Systems(workspace), target):
+    systems, corpora = Systems(workspace), dict[Pair, Corpus]()
+    for step in plan(systems, target):
         match step:
             case Build(pair, strict):
                 corpora[pair] = build(workspace, pair) if strict else _serving(workspace, pair)
-            case Train(system):
-                _train(workspace, step, corpora[system.direction.pair])
-            case Score(direction):
+            case Train():
+                _train(systems, step, corpora)
+            case Score(direction) if direction.pair in corpora:
                 _score(workspace, step, corpora[direction.pair])
 
 
@@ -36,26 +36,34 @@ def _serving(workspace: Workspace, pair: Pair) -> Corpus:
         return last
 
 
-def _train(workspace: Workspace, step: Train, corpus: Corpus) -> None:
-    system = step.system
+def _train(systems: Systems, step: Train, corpora: dict[Pair, Corpus]) -> None:
+    workspace, system, protect = systems.workspace, step.system, list(step.protect)
     reason = {When.MISSING: retraining.missing, When.DUE: retraining.due}.get(step.when)
     with workspace.lock(f"train-{system.id}", f"Waiting for another process that is training {system.id}."):
-        if reason is None or reason(workspace, system):
-            from tulkki.models.train import train
+        if reason and not reason(systems, system):
+            return
+        from tulkki.models.train import train
+        from tulkki.models.untrained import assemble
 
-            for pair in step.protect:
-                try:
-                    _serving(workspace, pair)
-                except UserError as error:
-                    say(f"{system.id} cannot avoid the held-out sentences of {pair}, which has no corpus. {error}")
-            parent = retraining.parent_folder(workspace, system)
-            selection.consider(workspace, corpus, train(workspace, system, corpus, parent, list(step.protect)))
+        for pair in (pair for pair in protect if pair not in corpora):
+            try:
+                _serving(workspace, pair)
+            except UserError as error:
+                say(f"{system.id} cannot avoid the held-out sentences of {pair}, which has no corpus. {error}")
+        used = retraining.used(workspace, system)
+        if system.kind == "trained":
+            served = {direction: corpora[direction.pair] for direction in systems.served(system)}
+            runs = train(workspace, system, served, retraining.parent_folder(workspace, system), used, protect)
+        else:
+            runs = [assemble(workspace, system, corpora.get(system.direction.pair), used, protect)]
+        for run in runs:
+            selection.consider(workspace, corpora.get(run.direction.pair), run)
 
 
 def _score(workspace: Workspace, step: Score, corpus: Corpus) -> None:
     from tulkki.leaderboard.scores import score_direction
 
-    for run in in_use(workspace, step.direction).values():
+    for run in usable(workspace, step.direction).values():
         if run.folder(workspace).is_dir():
             selection.dev_score(workspace, corpus, run)
     score_direction(workspace, step.direction)

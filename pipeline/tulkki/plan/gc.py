@@ -17,7 +17,10 @@ from tulkki.record import Record
 from tulkki.workspace import Workspace
 
 # The steps whose folders are made and used under each kind of lock. The folders of other steps are never removed.
-STEPS = {"corpus": ("corpus", "languages", "cleaned", "sample"), "train": ("model", "dataset")}
+STEPS = {
+    "corpus": ("corpus", "languages", "cleaned", "sample"),
+    "train": ("model", "dataset", "vectors", "translations"),
+}
 DAY = 86_400
 CHECKPOINT_DAYS = 7
 LOG_DAYS = 30
@@ -76,18 +79,21 @@ def _named(workspace: Workspace) -> set[str]:
 
 def _superseded(workspace: Workspace, keep: int) -> set[str]:
     """Two systems can share a model, so it stays if either needs it."""
-    trained: set[str] = set()
+    members: dict[str, list[str]] = {}
     needed: set[str | None] = set()
     for record in map(Record, _records(workspace)):
         used = {(each.direction, each.system): each.model for each in record.read(Promotion)}
         shown = {(each.direction, each.system): each.model for each in record.read(Score)}
         others = defaultdict(list)
         for run in reversed(record.read(Run)):
-            trained.add(run.model)
+            # A pivot or an ensemble translates with its members' files.
+            members[run.model] = [] if run.trained else list(run.uses.values())
             if used.get((run.direction, run.system)) != run.model:
                 others[run.direction, run.system].append(run.model)
         needed.update(used.values(), shown.values(), *(list(dict.fromkeys(each))[:keep] for each in others.values()))
-    return trained - needed
+    while more := {member for model in needed for member in members.get(model or "", [])} - needed:
+        needed |= more
+    return set(members) - needed
 
 
 def _old_downloads(workspace: Workspace) -> Iterator[Path]:

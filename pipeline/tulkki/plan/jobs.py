@@ -18,6 +18,8 @@ from tulkki.workspace import Workspace
 
 def rebuild(workspace: Workspace, pair: Pair, accept: bool = False) -> None:
     """Revalidates the sources and builds. `accept` takes a version that would be held back for shrinking."""
+    if workspace.pair_file(pair).systems and not Systems(workspace).has_text(pair):
+        return
     before, corpus = versions.current(workspace, pair), build(workspace, pair, refresh=True, accept=accept)
     change = "nothing new" if corpus == before else corpus.change
     say(f"{pair}: {change}. Version {corpus.version} has {corpus.train_pairs:,} training pairs.")
@@ -35,11 +37,11 @@ def has_news(workspace: Workspace, since: datetime) -> bool:
 def train(workspace: Workspace, system: System, when: When) -> None:
     """Trains a system, and its ancestors where they have no model, and scores them all."""
     systems = Systems(workspace)
-    ensure(workspace, systems.train(system, when))
-    member: System | None = system
-    while member:
-        ensure(workspace, Score(member.direction))
-        member = systems.parent(member)
+    target = systems.train(system, when)
+    ensure(workspace, target)
+    family = [step.system for step in plan(systems, target) if isinstance(step, Train)]
+    for direction in dict.fromkeys(direction for member in family for direction in systems.served(member)):
+        ensure(workspace, Score(direction))
 
 
 def retrain(workspace: Workspace, system: System) -> None:

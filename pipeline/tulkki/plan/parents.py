@@ -1,4 +1,4 @@
-"""Chooses the system that a child starts from."""
+"""`--parent auto`: chooses the direction that a child starts from."""
 
 import polars as pl
 
@@ -6,39 +6,15 @@ from tulkki.corpus import text
 from tulkki.corpus.build import build
 from tulkki.errors import UserError
 from tulkki.languages import Direction
-from tulkki.models.recipes import recipe
-from tulkki.plan import selection
-from tulkki.plan.steps import Systems
 from tulkki.progress import say
-from tulkki.settings.systems import System
 from tulkki.workspace import Workspace
 
-AUTO = "auto"
 MOST_SENTENCES = 200_000
 
 
-def resolve(systems: Systems, asked: str, child: System) -> System:
-    """The named system; or the direction's best on dev with the child's architecture; or a new one like the child."""
-    given, _, name = asked.partition("/")
-    direction = _closest(systems, child.direction) if asked == AUTO else Direction.parse(given)
-    listed = {each.name: each for each in systems.of(direction.pair).values() if each.direction == direction}
-    if name:
-        if name not in listed:
-            raise UserError(f"{direction} has no system {name!r}. Give just {direction} to take its best one.")
-        return listed[name]
-    trained = [run.system for run in selection.ranking(systems.workspace, direction) if run.system in listed]
-    for candidate in (listed[each] for each in (*trained, *listed)):
-        # In its own direction, the child of an earlier command could otherwise become its own parent.
-        adapted = direction == child.direction and (candidate.parent or "").startswith(f"{direction}/")
-        if recipe(candidate.recipe).architecture == recipe(child.recipe).architecture and not adapted:
-            return candidate
-    budget = {"minutes": child.minutes, "updates": child.updates}
-    return System.model_validate({"name": child.recipe, "direction": direction, "recipe": child.recipe} | budget)
-
-
-def _closest(systems: Systems, child: Direction) -> Direction:
+def closest(workspace: Workspace, child: Direction) -> Direction:
     """Of the larger corpora that share a language with the child, the one that holds most of the child's text."""
-    workspace, found = systems.workspace, {}
+    found = {}
     size, ours = _features(workspace, child)
     for pair in workspace.pairs():
         for candidate in (Direction(*pair), Direction(*pair[::-1])):

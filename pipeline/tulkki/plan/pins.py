@@ -4,26 +4,25 @@ from collections.abc import Iterator
 
 from tulkki.errors import UserError
 from tulkki.languages import Direction
-from tulkki.models.runs import Promotion, Run, in_use
-from tulkki.plan.selection import DevScore, Pin, chosen, pinned
+from tulkki.models.runs import Promotion, Run, attempts, in_use
+from tulkki.plan.selection import Pin, chosen, dev_scores, pinned
 from tulkki.workspace import Workspace
 
 
 def models(workspace: Workspace, direction: Direction, name: str) -> dict[str, Run]:
     """A system's models by their folders' names, oldest first."""
-    runs = workspace.record(direction.pair).read(Run)
-    return {run.model: run for run in runs if (run.direction, run.system) == (direction, name)}
+    return {run.model: run for run in attempts(workspace, direction, name)}
 
 
 def listing(workspace: Workspace, direction: Direction) -> Iterator[str]:
     chosen(workspace, direction, None)
-    scores = {score.model: score.chrf for score in workspace.record(direction.pair).read(DevScore)}
+    scores = dev_scores(workspace, direction)
     for name, used in in_use(workspace, direction).items():
         yield f"{direction}/{name}"
         state = "in use, pinned" if pinned(workspace, direction, name) else "in use"
         for model, run in models(workspace, direction, name).items():
             note = state if model == used.model else "" if run.folder(workspace).is_dir() else "its files are gone"
-            score = f"chrF++ {scores[model]:.1f} on dev" if model in scores else "not scored"
+            score = f"chrF++ {scores[model].chrf:.1f} on dev" if model in scores else "not scored"
             yield f"  {model}  {run.time:%Y-%m-%d %H:%M}  {run.train_pairs:,} pairs  {score}  {note}".rstrip()
 
 

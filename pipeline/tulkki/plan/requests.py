@@ -2,77 +2,137 @@
 
 import re
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from tulkki.corpus.build import build
 from tulkki.errors import UserError
-from tulkki.languages import Direction
+from tulkki.languages import Direction, language
+from tulkki.models import recipes
 from tulkki.models.model import MANIFEST, PARENT_FILES, Model
-from tulkki.models.recipes import recipe
 from tulkki.models.runs import only_sources
+from tulkki.plan.roles import BEST, Casting
 from tulkki.plan.steps import Systems, When, plan
 from tulkki.progress import say
 from tulkki.settings.base import check
-from tulkki.settings.systems import DEFAULT_RECIPE, System, is_folder
+from tulkki.settings.systems import DEFAULT_RECIPE, System, is_folder, parts
 from tulkki.store import digest
 from tulkki.workspace import Workspace
 
+AUTO, NONE = "auto", "none"
+STUDENT_RECIPE = "transformer-student"
 
-def register(workspace: Workspace, direction: Direction, name: str | None, **options: Any) -> System:
+
+def register(
+    workspace: Workspace, directions: Sequence[Direction], name: str | None, label: str | None = None, **options: Any
+) -> System:
     """Options that are None were not given. With none at all, a system that the YAML lists is taken as it is.
 
-    Everything is checked before anything is written.
+    `label` goes into the name, if none is given. Everything is checked before anything is written.
     """
-    systems, given = Systems(workspace), {key: value for key, value in options.items() if value is not None}
-    listed = systems.of(direction.pair).get(f"{direction}/{name or DEFAULT_RECIPE}")
+    systems, (direction, *also) = Systems(workspace), directions
+    given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
+    given |= {"also": also} if also else {}
+    if "command" in given:
+        raise UserError("Only the pair's YAML file can name a command.")
+    if not given.get("pivot") or direction.pair in workspace.pairs():
+        systems.of(direction.pair)  # this names a fault in the file, or says that there is none
+    listed = systems.by_id.get(f"{direction}/{name or DEFAULT_RECIPE}")
     if listed and not given:
         return listed
-    from tulkki.models.dataset import training_text
-    from tulkki.plan import parents
 
-    parent = asked = given.pop("parent", None)
-    system = check(System, {"name": name or "unnamed", "direction": direction, **given})
-    only_sources(workspace, system)
-    architecture, new = recipe(system.recipe).architecture, []
-    default_name, folder = system.recipe, None
-    if parent and parent != parents.AUTO and (is_folder(parent) or Path(parent, MANIFEST).is_file()):
-        folder = Path(parent) if Path(parent).exists() else workspace.root / parent
-        if not folder.exists():
-            raise UserError(f"The parent {parent!r} is no folder, direction (es-en), system (es-en/NAME) or `auto`.")
-        model = Model.open(folder)
-        if model.fairseq.get("arch") != architecture:
-            raise UserError(f"The model in {folder} does not have {system.recipe}'s architecture. Choose its recipe.")
-        parent = f"data/models/{model.direction}-{digest(folder / PARENT_FILES[0])[:12]}"
-        default_name += f"-from-{model.direction}"
-    elif parent:
-        found = parents.resolve(systems, parent, system)
-        new = [] if found.id in systems.all else [found]
-        parent = found.id
-        default_name += f"-from-{found.direction}"
-    default_name += "".join(f"-on-{re.sub('[^A-Za-z0-9.]+', '-', source)}" for source in system.only)[:50]
-    default_name += "".join(f"-frozen-{part}" for part in system.freeze)
-    default_name += f"-seed{system.seed}" if system.seed != 1 else ""
-    system = system.model_copy(update={"name": name or default_name, "parent": parent})
-    old = systems.all.get(system.id)
-    # The best system of a direction is chosen once: the same command again keeps that choice.
-    if old and old.recipe == system.recipe and parent and not folder and "/" not in asked:
-        earlier = systems.all.get(old.parent or "")
-        if earlier and earlier.direction == found.direction:
-            system, new = system.model_copy(update={"parent": earlier.id}), []
-
-    systems.all.update({each.id: each for each in (*new, system)})
+    folder = _parent_folder(workspace, given.get("parent"))
+    asked = check(
+        System, {"name": name or "unnamed", "direction": direction} | _completed(systems, direction, given, folder)
+    )
+    if folder and not Model.open(folder).suits(recipes.of(workspace, asked)):
+        raise UserError(f"The model in {folder} does not have {asked.recipe}'s architecture. Choose its recipe.")
+    casting = Casting(systems, asked.model_copy(update={"name": name or _name(asked, folder, label)}))
+    system = casting.cast()
+    changed = [*casting.new, system]
+    systems.add(changed)
     plan(systems, systems.train(system, When.CHANGED))
-    for each in (*new, system):
-        # This refuses a corpus that is too small.
-        training_text(workspace, build(workspace, each.direction.pair), each.direction, [], each.only)
-    if folder and parent:
-        _copy(folder, workspace.root / parent)
-    for each in (*new, system):
+    for each in changed:
+        _check_text(workspace, each)
+    if folder and system.parent:
+        _copy(folder, workspace.root / system.parent)
+    for each in changed:
         _save(workspace, each)
-    for each in new:
-        say(f"{each.direction} has no {each.recipe} model, so {each.id} is trained first, on the same budget.")
+    for each in casting.new:
+        say(f"{each.direction} has no such model yet, so {each.id} is trained first, on the same budget.")
     return system
+
+
+def _parent_folder(workspace: Workspace, parent: str | None) -> Path | None:
+    if not parent or parent == AUTO or not (is_folder(parent) or Path(parent, MANIFEST).is_file()):
+        return None
+    folder = Path(parent) if Path(parent).exists() else workspace.root / parent
+    if not folder.exists():
+        raise UserError(f"The parent {parent!r} is no folder, direction (es-en), system (es-en/NAME) or `auto`.")
+    return folder
+
+
+def _completed(systems: Systems, direction: Direction, given: dict[str, Any], folder: Path | None) -> dict[str, Any]:
+    """The options as the YAML would have them, with BEST for the name of each system that is left to Tulkki."""
+    given, (source, target) = dict(given), direction
+    if folder:
+        given["parent"] = f"data/models/{Model.open(folder).direction}-{digest(folder / PARENT_FILES[0])[:12]}"
+    elif given.get("parent") == AUTO:
+        from tulkki.plan.parents import closest
+
+        given["parent"] = f"{closest(systems.workspace, direction)}/{BEST}"
+    elif "/" not in given.get("parent", "/"):
+        given["parent"] += f"/{BEST}"
+    if given.pop("back_translate", False):
+        given.setdefault("back_translator", BEST)
+    if "back_translator" in given and given.setdefault("round_trip", BEST) == NONE:
+        del given["round_trip"]
+    if "teacher" in given and "parent" not in given:
+        given.setdefault("recipe", STUDENT_RECIPE)
+    if given.get("rerank"):
+        given.setdefault("ensemble", [BEST])
+    if len(given.get("pivot", ())) == 1 and "/" not in given["pivot"][0]:
+        if (middle := language(given["pivot"][0])) in direction:
+            raise UserError(f"A pivot for {direction} goes through a third language, not through {middle}.")
+        given["pivot"] = [f"{source}-{middle}/{BEST}", f"{middle}-{target}/{BEST}"]
+    return given
+
+
+def _name(system: System, folder: Path | None, label: str | None) -> str:
+    """One that tells the system from those that other options would make."""
+    if system.pivot:
+        return f"pivot-{parts(system.pivot[0])[0].target}"
+    if system.ensemble:
+        members = [name for _, name in map(parts, system.ensemble) if name != BEST]
+        return "-".join(["reranked" if system.rerank else "ensemble", *members])[:100]
+    words = [system.recipe, system.units, system.optimiser, system.embeddings]
+    if system.also:
+        languages = sorted({code for direction in system.directions for code in direction})
+        words = ["multilingual", *languages, *words[system.recipe == DEFAULT_RECIPE :]]
+    words += [system.size] if system.size != "scaled" else []
+    if system.parent:
+        words += ["from", str(Model.open(folder).direction if folder else parts(system.parent)[0])]
+    words += ["back-translated"] if system.back_translator else []
+    words += ["of", parts(system.teacher)[1]] if system.teacher else []
+    words += [f"on-{re.sub('[^A-Za-z0-9.]+', '-', source)}"[:50] for source in system.only]
+    words += [f"frozen-{part}" for part in system.freeze]
+    return "-".join(filter(None, [*words, label]))[:84] + (f"-seed{system.seed}" if system.seed != 1 else "")
+
+
+def _check_text(workspace: Workspace, system: System) -> None:
+    from tulkki.models.text import check_size, training_rows
+
+    for direction in system.directions if system.kind == "trained" or system.rerank else ():
+        corpus, first = build(workspace, direction.pair), direction == system.direction
+        only = only_sources(workspace, system) if first else []
+        pairs = len(training_rows(corpus.folder(workspace), only)) if only else corpus.train_pairs
+        check_size(" + ".join(only) or direction.pair, pairs, corpus.dev_pairs)
+        if first and system.back_translator and not corpus.monolingual.get(direction.target):
+            raise UserError(
+                f"{direction.pair} has no monolingual {direction.target} text to back-translate. "
+                f"Add some with `tulkki add {direction.pair} FILE --monolingual {direction.target}`."
+            )
 
 
 def _copy(model: Path, to: Path) -> None:

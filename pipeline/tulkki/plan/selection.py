@@ -1,5 +1,6 @@
 """Dev sets choose models: which one a system uses, and which system is best."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import ClassVar
 
@@ -22,6 +23,7 @@ MOST_LEAKED = 0.02
 class DevScore(Event, frozen=True):
     kind: ClassVar[str] = "dev score"
     model: str
+    direction: DirectionField | None = None  # a multilingual model can serve both of a pair's
     dev: str  # a fingerprint of the dev set and of the spelling rules
     chrf: float
 
@@ -40,32 +42,39 @@ def pinned(workspace: Workspace, direction: Direction, name: str) -> bool:
     return {(each.direction, each.system): each.pinned for each in pins}.get((direction, name), False)
 
 
+def dev_scores(workspace: Workspace, direction: Direction) -> dict[str, DevScore]:
+    """The last score of each model."""
+    scores = workspace.record(direction.pair).read(DevScore)
+    return {score.model: score for score in scores if score.direction in (None, direction)}
+
+
 def dev_score(workspace: Workspace, corpus: Corpus, run: Run) -> float:
     """chrF++ on this corpus's dev set, measured once and recorded."""
     path, rules = corpus.folder(workspace) / "dev.parquet", spelling.rules(workspace, run.direction.target)
     dev = fingerprint([path, rules.model_dump()])[:16]
-    record = workspace.record(run.direction.pair)
-    last = {score.model: score for score in record.read(DevScore)}.get(run.model)
+    last = dev_scores(workspace, run.direction).get(run.model)
     if last is None or last.dev != dev:
         import polars as pl
 
         from tulkki.leaderboard.metrics import chrf
-        from tulkki.models.translate import translate
+        from tulkki.models.serving import translations
 
         sources, references = pl.read_parquet(path, glob=False).select(run.direction.columns)
-        outputs = list(translate(run.folder(workspace), sources))
-        last = DevScore(model=run.model, dev=dev, chrf=chrf(outputs, references.to_list(), rules))
-        record.append(last)
+        score = chrf(list(translations(workspace, run, sources)), references.to_list(), rules) if len(sources) else 0
+        last = DevScore(model=run.model, direction=run.direction, dev=dev, chrf=score)
+        workspace.record(run.direction.pair).append(last)
     return last.chrf
 
 
-def consider(workspace: Workspace, corpus: Corpus, candidate: Run) -> None:
+def consider(workspace: Workspace, corpus: Corpus | None, candidate: Run) -> None:
     """The candidate comes into use unless the model in use is pinned, or is better on today's dev set."""
     holder = in_use(workspace, candidate.direction).get(candidate.system)
     if holder and holder.model == candidate.model:
         return
-    name, score = f"{candidate.direction}/{candidate.system}", dev_score(workspace, corpus, candidate)
-    if holder and holder.folder(workspace).is_dir():
+    name = f"{candidate.direction}/{candidate.system}"
+    score = dev_score(workspace, corpus, candidate) if corpus else 0
+    # An outside system is whatever its command is today.
+    if corpus and holder and holder.folder(workspace).is_dir() and not (holder.outside or candidate.outside):
         held, pin = dev_score(workspace, corpus, holder), pinned(workspace, candidate.direction, candidate.system)
         if not pin and (leaked := _leaked(workspace, corpus, holder, candidate)):
             say(f"The old model of {name} was trained on sentences of {leaked}, so its scores do not count.")
@@ -75,7 +84,8 @@ def consider(workspace: Workspace, corpus: Corpus, candidate: Run) -> None:
             return
     promotion = Promotion(direction=candidate.direction, system=candidate.system, model=candidate.model)
     workspace.record(candidate.direction.pair).append(promotion)
-    say(f"{name} has a new model: chrF++ {score:.1f} on dev, after {candidate.updates:,} updates.")
+    found = f": chrF++ {score:.1f} on dev" if corpus and corpus.dev_pairs else ""
+    say(f"{name} has a new model{found}" + (f", after {candidate.updates:,} updates." if candidate.trained else "."))
 
 
 def _leaked(workspace: Workspace, corpus: Corpus, holder: Run, candidate: Run) -> str | None:
@@ -97,21 +107,40 @@ def _leaked(workspace: Workspace, corpus: Corpus, holder: Run, candidate: Run) -
 
 def ranking(workspace: Workspace, direction: Direction) -> list[Run]:
     """The models in use, best on dev first."""
-    scores = {score.model: score.chrf for score in workspace.record(direction.pair).read(DevScore)}
-    return sorted(in_use(workspace, direction).values(), key=lambda run: -scores.get(run.model, 0))
+    scores = {model: score.chrf for model, score in dev_scores(workspace, direction).items()}
+    return sorted(in_use(workspace, direction).values(), key=lambda run: (-scores.get(run.model, 0), run.zero_shot))
 
 
 def chosen(workspace: Workspace, direction: Direction, name: str | None) -> Run:
-    """The named system's model, or the best one."""
-    runs = {run.system: run for run in ranking(workspace, direction)}
-    if not runs:
-        raise UserError(f"There is no {direction} model yet. Train one with `tulkki train {direction}`.")
+    """The named system's model, or the best of our own."""
+    systems = Systems(workspace)
+    runs = {run.system: run for run in ranking(workspace, direction) or _zero_shot(systems, direction)}
+    own = {name: run for name, run in runs.items() if not run.outside}
+    if not (runs if name else own):
+        outside = "".join(f" --system {each} runs the outside command." for each in list(runs)[:1])
+        raise UserError(f"There is no {direction} model yet. Train one with `tulkki train {direction}`.{outside}")
     if name and name not in runs:
         raise UserError(f"{direction} has no trained system {name!r}. {suggestion(name, list(runs))}")
     if name:
         return runs[name]
+    best, *others = own.values()
     # A system that was taken out of the YAML is no longer kept current, so it serves only if no other can.
+    listed = _listed(systems, direction, own) if others else []
+    return own[listed[0]] if listed else best
+
+
+def _listed(systems: Systems, direction: Direction, runs: dict[str, Run]) -> list[str]:
+    """Only a multilingual system can be listed in another pair's file, and reading them all is slow."""
     with suppress(UserError):
-        listed = Systems(workspace).of(direction.pair)
-        runs = {name: run for name, run in runs.items() if f"{direction}/{name}" in listed} or runs
-    return next(iter(runs.values()))
+        known = systems.by_id if any(run.trained_on for run in runs.values()) else systems.of(direction.pair)
+        return [name for name in runs if f"{direction}/{name}" in known]
+    return []
+
+
+def _zero_shot(systems: Systems, direction: Direction) -> Iterator[Run]:
+    """Multilingual models that know both languages, for a direction that has no record of its own."""
+    for system in systems.all.values():
+        sources, targets = zip(*system.directions, strict=True)
+        run = in_use(systems.workspace, system.direction).get(system.name)
+        if run and run.trained_on and direction.source in sources and direction.target in targets:
+            yield run.model_copy(update={"direction": direction})

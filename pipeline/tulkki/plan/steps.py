@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from itertools import product
 
 from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair
-from tulkki.models.recipes import recipe
-from tulkki.settings.systems import System, is_folder
+from tulkki.models import recipes
+from tulkki.settings.base import suggestion
+from tulkki.settings.systems import System, parts
 from tulkki.workspace import Workspace
 
 
@@ -30,7 +32,7 @@ class Build:
 class Train:
     system: System
     when: When
-    protect: tuple[Pair, ...]  # its descendants' pairs, whose held-out sentences it must not see
+    protect: tuple[Pair, ...]  # where it or its descendants are scored; it must not see their held-out text
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ Step = Build | Train | Score
 
 
 class Systems:
-    """The workspace's systems, and who descends from whom."""
+    """The workspace's systems, and who descends from whom: from a parent, or from any other system that it needs."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -68,25 +70,55 @@ class Systems:
                 self._broken.add(pair)
         return found
 
-    def parent(self, system: System) -> System | None:
-        if not system.parent or is_folder(system.parent):
-            return None
-        found = self.all.get(system.parent) or self.of(Pair.parse(system.parent.partition("/")[0])).get(system.parent)
-        if found is None:
-            raise UserError(f"{system.id} has the parent {system.parent}, and no YAML file lists such a system.")
-        return found
+    @cached_property
+    def _pairs(self) -> set[Pair]:
+        return set(self.workspace.pairs())
+
+    def add(self, systems: list[System]) -> None:
+        """Takes in systems that the YAML does not list yet."""
+        self.all.update({each.id: each for each in systems})
+
+    @property
+    def by_id(self) -> dict[str, System]:
+        """Also has a multilingual system under each further direction that it serves."""
+        many = [each for each in self.all.values() if each.also]
+        return {f"{direction}/{each.name}": each for each in many for direction in self.served(each)} | self.all
+
+    def served(self, system: System) -> list[Direction]:
+        """The directions in which it has a row: its own, and the zero-shot ones whose pair the workspace has."""
+        sources, targets = map(dict.fromkeys, zip(*system.directions, strict=True))
+        possible = (Direction(*each) for each in product(sources, targets) if each[0] != each[1])
+        zero_shot = (each for each in possible if each not in system.directions and each.pair in self._pairs)
+        free = (each for each in zero_shot if f"{each}/{system.name}" not in self.all and self.has_text(each.pair))
+        return [*system.directions, *free]
+
+    def has_text(self, pair: Pair) -> bool:
+        """A pair's file may list nothing but a pivot. One that cannot be read says so when it is built."""
+        return pair in self._broken or (pair in self._pairs and bool(self.workspace.pair_file(pair).all_sources))
+
+    def find(self, name: str, user: System) -> System:
+        known = self.by_id
+        if name not in known:
+            direction, bare = parts(name)
+            self.of(direction.pair)
+            others = [parts(each)[1] for each in known if parts(each)[0] == direction]
+            hint = suggestion(bare, others) if others else f"Train it with `tulkki train {direction}`."
+            raise UserError(f"{user.id} needs {name}, and no YAML file lists such a system. {hint}")
+        return known[name]
 
     def descendants(self, system: System) -> list[System]:
         """Parents come before their children."""
         family = [system]
         for member in family:
-            family += [each for each in self.all.values() if each.parent == member.id and each not in family]
+            names = {f"{direction}/{member.name}" for direction in self.served(member)}
+            family += [each for each in self.all.values() if names.intersection(each.needs) and each not in family]
         return family[1:]
 
     def train(self, system: System, when: When) -> Train:
+        family = system, *self.descendants(system)
         # A file that cannot be read may list a descendant.
-        pairs = {each.direction.pair for each in self.descendants(system)} | self._broken
-        return Train(system, when, tuple(sorted(pairs - {system.direction.pair})))
+        pairs = {direction.pair for each in family for direction in self.served(each)} | self._broken
+        return Train(system, when, tuple(sorted(filter(self.has_text, pairs))))
 
 
 def plan(systems: Systems, target: Step) -> list[Step]:
@@ -102,22 +134,37 @@ def plan(systems: Systems, target: Step) -> list[Step]:
         return list(TopologicalSorter(needs).static_order())
     except CycleError as error:
         circle = " → ".join(step.system.id for step in error.args[1])
-        raise UserError(f"These systems are each other's parents: {circle}. Remove one `parent`.") from error
+        raise UserError(f"These systems need each other in a circle: {circle}. Break it at one of them.") from error
 
 
 def _needs(systems: Systems, step: Step) -> list[Step]:
     match step:
         case Train(system, when):
-            wanted = recipe(system.recipe).architecture
-            parent = systems.parent(system)
-            if system.freeze and not system.parent:
-                raise UserError(f"{system.id} freezes its {system.freeze[0]}, but has no parent to take it from.")
-            if parent and recipe(parent.recipe).architecture != wanted:
-                raise UserError(f"{system.id} ({system.recipe}) cannot start from {parent.id} ({parent.recipe}).")
+            _check(systems, system)
+            pairs = [each.pair for each in systems.served(system) if not system.pivot or systems.has_text(each.pair)]
+            own = {each.pair for each in system.directions} if when is When.CHANGED else ()
             # A new child never retrains its parent.
-            ancestors: list[Step] = [systems.train(parent, When.MISSING)] if parent else []
-            return [Build(system.direction.pair, strict=when is When.CHANGED), *ancestors]
+            ancestors = [systems.train(systems.find(name, system), When.MISSING) for name in system.needs]
+            return [*(Build(pair, strict=pair in own) for pair in dict.fromkeys(pairs)), *ancestors]
         case Score(direction):
-            return [Build(direction.pair)]
+            return [Build(direction.pair)] if systems.has_text(direction.pair) else []
         case Build():
             return []
+
+
+def _check(systems: Systems, system: System) -> None:
+    for other in systems.all.values():
+        shared = set(other.directions) & set(system.directions)
+        if other.name == system.name and other.id != system.id and shared:
+            raise UserError(f"{system.id} and {other.id} have one name, and both serve {min(shared)}. Rename one.")
+    for name in system.ensemble:
+        if systems.find(name, system).kind != "trained":
+            raise UserError(f"{system.id} can hold only trained systems, and {name} is not one.")
+    if system.freeze and not system.parent:
+        raise UserError(f"{system.id} freezes its {system.freeze[0]}, but has no parent to take it from.")
+    if system.kind == "trained":
+        design = recipes.of(systems.workspace, system).design
+        if system.parent in system.needs:
+            parent = systems.find(system.parent, system)
+            if parent.kind != "trained" or recipes.of(systems.workspace, parent).design != design:
+                raise UserError(f"{system.id} ({system.recipe}) cannot start from {parent.id}: its design differs.")

@@ -74,7 +74,7 @@ def submit(workspace: Workspace, form: Form) -> System:
 
     direction = Direction.parse(form.direction or "")
     options = form.model_dump(include={"recipe", "minutes", "updates", "seed"})
-    recipe(check(System, {"name": form.name or "unnamed", "direction": direction, **options}).recipe)
+    recipe(workspace, check(System, {"name": form.name or "unnamed", "direction": direction, **options}).recipe)
     if form.parent and (is_folder(form.parent) or (workspace.root / form.parent).exists()):
         _inside(workspace, form.parent)
     elif form.parent and (pair := Pair.parse(form.parent.partition("/")[0])) != direction.pair:
@@ -88,7 +88,7 @@ def submit(workspace: Workspace, form: Form) -> System:
             say(f"{added.source.label}: {added.pairs:,} pairs.")
     # A parent's folder is looked for in the working folder first.
     with chdir(workspace.root):
-        return requests.register(workspace, direction, form.name, parent=form.parent, **options)
+        return requests.register(workspace, [direction], form.name, parent=form.parent, **options)
 
 
 def _place(workspace: Workspace, given: str) -> str:

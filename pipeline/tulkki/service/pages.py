@@ -15,6 +15,7 @@ from tulkki.corpus import versions
 from tulkki.errors import UserError
 from tulkki.languages import Pair
 from tulkki.plan import status
+from tulkki.plan.steps import Systems
 from tulkki.service.environment import workspace
 
 HEADERS = {"Cache-Control": "private, no-cache", "X-Content-Type-Options": "nosniff"}
@@ -39,7 +40,8 @@ def leaderboard(name: str) -> Response:
 @app.get("/corpora/")
 def corpora() -> Response:
     here = workspace()
-    pairs = {pair: (_report(pair), list(status.of_pair(here, pair))) for pair in here.pairs()}
+    systems = Systems(here)
+    pairs = {pair: (_report(pair), list(status.of_pair(systems, pair))) for pair in here.pairs()}
     template = Template(Path(__file__).with_name("corpora.html.j2").read_text(encoding="utf-8"), autoescape=True)
     return HTMLResponse(template.render(pairs=pairs, activity=list(status.of_jobs(here))), headers=HEADERS)
 

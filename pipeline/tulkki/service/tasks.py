@@ -32,7 +32,7 @@ def defaults() -> dict[str, Any]:
 
 
 def recipes() -> list[str]:
-    return list(files())
+    return list(files(None))
 
 
 @contextmanager

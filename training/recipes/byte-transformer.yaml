@@ -1,0 +1,5 @@
+description: The default Transformer on bytes of UTF-8 (Shaham and Levy 2021)
+extends: transformer
+units: byte
+# About as many sentences a batch as with subwords.
+scale: {max_tokens: 3, dropout: 0.5, r_drop: 0}
