@@ -7,6 +7,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.models import register_model
 from fairseq.models.fconv import FConvDecoder, FConvEncoder
 from torch import Tensor, nn
+from torch.nn.utils import parametrize
 
 from tulkki_fairseq.layers import Dropout
 from tulkki_fairseq.padded import Embed, PaddedModel
@@ -21,9 +22,26 @@ class ConvConfig(FairseqDataclass):
     dropout: float = 0.2
 
 
+class _Matrix(nn.Module):
+    """Keeps a convolution's weight [kernel, in, out] as a matrix [out, kernel × in], which is what Shampoo takes."""
+
+    def __init__(self, kernel: int) -> None:
+        super().__init__()
+        self.kernel = kernel
+
+    def forward(self, matrix: Tensor) -> Tensor:
+        return matrix.T.reshape(self.kernel, -1, len(matrix))
+
+    def right_inverse(self, weight: Tensor) -> Tensor:
+        return weight.flatten(0, 1).T.contiguous()
+
+
 class Encoder(FConvEncoder):
     def forward(self, src_tokens: Tensor) -> Any:
-        return super().forward(src_tokens, src_lengths=None)
+        encoded = super().forward(src_tokens, src_lengths=None)
+        keys, values = encoded["encoder_out"]
+        # Unscaled, the scores soon grow so large that attention freezes.
+        return encoded | {"encoder_out": (keys * keys.shape[-1] ** -0.5, values)}
 
 
 class Decoder(FConvDecoder):
@@ -50,6 +68,9 @@ class ConvS2S(PaddedModel):
         for half in (encoder, decoder):
             half.embed_tokens, half.dropout_module = embed, Dropout(cfg.dropout)
             half.embed_positions.weight.param_group = "embedding"
+            for convolution in half.convolutions:
+                nn.utils.remove_weight_norm(convolution)
+                parametrize.register_parametrization(convolution, "weight", _Matrix(cfg.kernel))
         decoder.fc3 = nn.LayerNorm(cfg.width)  # in place of the output layer, which is part of our loss
         return cls(encoder, decoder)
 

@@ -20,13 +20,12 @@ def cell(cfg: RnnConfig, inputs: int) -> nn.Module:
     return _initialised(cfg, chosen(cfg, "cell", CELLS)[1](inputs, cfg.width))
 
 
-@torch.no_grad()
 def _initialised(cfg: RnnConfig, module: nn.Module) -> nn.Module:
     if cfg.cell == "lstm":
-        weight, _, bias, _ = module.parameters()
         # An LSTM's gates pass on a quarter of its input, so from torch's small start a stack's signal dies out.
-        weight.normal_(std=2 * weight.shape[1] ** -0.5)
-        bias[cfg.width : 2 * cfg.width] = 1  # the forget gate starts open
+        # The forget gate gets no bias of 1: with it, these models learn more slowly.
+        inputs = next(module.parameters())
+        nn.init.normal_(inputs, std=1.5 * inputs.shape[1] ** -0.5)
     return module
 
 

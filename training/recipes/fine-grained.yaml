@@ -1,0 +1,3 @@
+description: One attention weight for each dimension of the context (Choi, Cho and Bengio 2018)
+extends: bahdanau-gru
+model: {attention: fine-grained}
