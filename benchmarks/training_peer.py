@@ -1,4 +1,4 @@
-"""Stock fairseq 0.12.2, for the training benchmark."""
+"""Stock fairseq 0.12.2, for the training benchmarks."""
 
 import json
 import re
@@ -14,10 +14,13 @@ from tulkki.models import fairseq
 from tulkki.models.text import Text
 from tulkki.models.vocabulary import Vocabulary
 
-BASELINE = """
+TRANSFORMER = """
     --arch transformer --encoder-layers 3 --decoder-layers 3 --encoder-embed-dim 256 --decoder-embed-dim 256
     --encoder-ffn-embed-dim 1024 --decoder-ffn-embed-dim 1024 --encoder-attention-heads 4 --decoder-attention-heads 4
-    --encoder-normalize-before --decoder-normalize-before --share-all-embeddings --dropout 0.2 --max-tokens 2048
+    --encoder-normalize-before --decoder-normalize-before
+"""
+TRAINING = """
+    --share-all-embeddings --dropout 0.2 --max-tokens 2048
     --optimizer adam --adam-betas (0.9,0.98) --lr 2e-3 --lr-scheduler inverse_sqrt --warmup-updates 300
     --criterion label_smoothed_cross_entropy --label-smoothing 0.1
     --num-workers 0 --log-format json --log-interval 10 --no-save-optimizer-state
@@ -48,10 +51,10 @@ class Stock:
         prefixes = [f"--{name}pref={name}" for name in ("train", "valid", "test")]
         self.run("preprocess", "-s=s", "-t=t", "--joined-dictionary", "--destdir=data", *prefixes)
 
-    def train(self, minutes: float) -> tuple[Measured, float, dict[str, float]]:
+    def train(self, minutes: float, model: str = TRANSFORMER) -> tuple[Measured, float, dict[str, float]]:
         """The run, its median target tokens a second, and the minutes of training behind each checkpoint."""
         half = ["--fp16"] if ctranslate2.get_cuda_device_count() else []
-        done = self.run("train", "data", *BASELINE.split(), *half, f"--stop-time-hours={minutes / 60}")
+        done = self.run("train", "data", *(model + TRAINING).split(), *half, f"--stop-time-hours={minutes / 60}")
         logs = [json.loads(line) for line in re.findall(r'\{"epoch".*', done.output + done.log)]
         speed = statistics.median(float(log["wps"]) for log in logs if "wps" in log)
         *epochs, last = [log for log in logs if "train_wall" in log and "train_wps" in log]

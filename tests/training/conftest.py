@@ -16,6 +16,7 @@ sys.path += os.environ.get("PYTHONPATH", "").split(os.pathsep)
 SHAPES = {
     "packed_transformer": {"width": 64, "feed_forward": 128, "heads": 2, "encoder_layers": 2, "decoder_layers": 2},
     "attention_rnn": {"width": 64},
+    "convs2s": {"width": 64},
 }
 
 
