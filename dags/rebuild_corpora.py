@@ -3,27 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from airflow.sdk import AssetAlias, Metadata, Param, dag, task
+from airflow.sdk import AssetAlias, Metadata, dag, task
 
-from tulkki.service import tasks
+from tulkki.service import fields, tasks
 from tulkki.service.assets import BUILDING, CORPORA, SCORES
 
 # An asset that is an outlet itself fires on every success. Through an alias, it fires only when the task says so.
 IF_CHANGED = AssetAlias("tulkki_corpus_changed")
-FORM = {
-    "accept": Param(
-        None,
-        "Pairs, one a line, whose corpus is held back for shrinking and is right as it is now.",
-        title="Accept a smaller corpus",
-        type=["null", "array"],
-        items={"type": "string"},
-    )
-}
 
 
 @dag(
     schedule=tasks.schedule(),
-    params=FORM,
+    params=fields.rebuilding(),
     catchup=False,
     max_active_runs=1,
     default_args=tasks.defaults(),

@@ -63,7 +63,7 @@ class Lab:
     def train(self, name, translations, direction="en-fi", seen=(), files=None, **fields):
         """`translations` maps sources to outputs; `seen` holds (language, sentence)."""
         direction = Direction.parse(direction)
-        model = f"model-{fingerprint([str(direction), name, translations])[:16]}"
+        model = fields.pop("model", f"model-{fingerprint([str(direction), name, translations])[:16]}")
         folder = self.workspace.kept.root / model
         folder.mkdir(parents=True, exist_ok=True)
         for file, data in {"translations.json": translations, **(files or {})}.items():
@@ -80,7 +80,6 @@ class Lab:
             "seed": 1,
             "command": f"tulkki train {direction} --name {name}",
             "request": "",
-            "text": "",
             "licences": ["CC0-1.0"],
             "train_pairs": 3000,
             "train_seconds": 480.0,
@@ -95,7 +94,8 @@ class Lab:
         scores.score_direction(self.workspace, direction)
         return run
 
-    def translate(self, folder, lines):
+    def translate(self, workspace, run, lines):
+        folder = run.folder(workspace)
         self.translated.append(folder.name)
         known = json.loads((folder / "translations.json").read_text())
         return (known.get(line, "öö") for line in lines)
@@ -112,7 +112,7 @@ class Lab:
 @pytest.fixture
 def lab(workspace, monkeypatch):
     lab = Lab(workspace)
-    monkeypatch.setitem(sys.modules, "tulkki.models.translate", SimpleNamespace(translate=lab.translate))
+    monkeypatch.setitem(sys.modules, "tulkki.models.serving", SimpleNamespace(translations=lab.translate))
     return lab
 
 

@@ -68,12 +68,12 @@ def test_a_model_that_cannot_be_used_is_named_and_holds_up_no_other(lab, news, m
     lab.train("sound", news.model(0))
     lab.test_set(*lab.sentences(20, seed=5), name="talk")
 
-    def translate(folder, lines):
-        if folder.name == broken.model:
+    def translate(workspace, run, lines):
+        if run.model == broken.model:
             raise UserError("It is damaged.")
         return lines
 
-    monkeypatch.setattr(sys.modules["tulkki.models.translate"], "translate", translate)
+    monkeypatch.setattr(sys.modules["tulkki.models.serving"], "translations", translate)
     result = CliRunner().invoke(app, ["-C", str(lab.workspace.root), "publish"])
     assert str(result.exception) == "en-fi/broken is not scored. It is damaged."
     assert set(lab.rows("talk")) == {"sound", "copy"}

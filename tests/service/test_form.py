@@ -1,5 +1,6 @@
 """What the form and the REST API may ask for."""
 
+import inspect
 import json
 import threading
 import zipfile
@@ -8,6 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tulkki.cli import models
 from tulkki.errors import UserError
 from tulkki.languages import Pair
 from tulkki.service import form
@@ -87,3 +89,31 @@ def test_aligned_files_a_url_and_opus_all_become_sources(workspace, toy_pairs, t
     assert [source.label for source in saved.sources] == ["notes.en + notes.fi", "news.tsv", "OPUS Toy"]
     assert saved.sources[0].path == ["data/notes.en", "data/notes.fi"]
     assert saved.systems == [system]
+
+
+@pytest.mark.parametrize("fields", [{"command": "touch x"}, {"command": ["touch", "x"], "name": "vendor"}])
+def test_no_run_can_name_a_command(workspace, add_toy, fields):
+    add_toy(workspace, count=30)
+    with pytest.raises(UserError, match="Only the pair's YAML"):
+        submit(workspace, direction="en-qaa", **fields)
+    assert not workspace.pair_file(Pair("en", "qaa")).systems
+
+
+def test_the_form_has_every_option_of_the_command_line():
+    options = set(inspect.signature(models.train).parameters) - {"context", "directions"}
+    assert set(form.Form.model_fields) == {"direction", *options, *form.TEXT}
+
+
+def test_a_run_can_ask_for_each_kind_of_system(workspace, add_toy, toy_pairs):
+    add_toy(workspace, "qaa", 100), add_toy(workspace, "qab", 100, letters="bdfghjrz")
+    (workspace.data / "alone.txt").write_text("".join(f"{text}\n" for _, text in toy_pairs(50, seed=9)))
+    (workspace.root / "recipes").mkdir()
+    (workspace.root / "recipes" / "ours.yaml").write_text("extends: transformer\n")
+    many = submit(workspace, direction="qaa-en, en-qab", recipe="ours", units="char", rerank=False)
+    assert (list(map(str, many.directions)), many.recipe, many.units) == (["qaa-en", "en-qab"], "ours", "char")
+    assert submit(workspace, direction="qaa-qab", pivot=["en"]).pivot == (many.id, f"en-qab/{many.name}")
+    back = submit(workspace, direction="en-qaa", monolingual=["data/alone.txt"], back_translate=True)
+    assert back.back_translator == many.id
+    assert workspace.pair_file(Pair("en", "qaa")).monolingual[0].language == "qaa"
+    assert submit(workspace, direction="en-qaa", teacher=back.name).teacher == back.id
+    assert submit(workspace, direction="en-qaa", ensemble=[back.name], rerank=True).kind == "ensemble"

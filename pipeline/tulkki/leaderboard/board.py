@@ -12,6 +12,7 @@ from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair
 from tulkki.leaderboard import bootstrap
 from tulkki.leaderboard.events import SAMPLES, Judgement, Score, Sheet
+from tulkki.leaderboard.provenance import Provenance
 from tulkki.leaderboard.verdicts import Verdict, verdicts
 from tulkki.models.runs import Run
 from tulkki.workspace import Workspace
@@ -20,6 +21,8 @@ METRICS = {"bleu": "BLEU", "chrf": "chrF++", "ter": "TER"}
 SMALL_TEST = 500
 # A row keeps its rank while the test sentences that it was trained on earn it less than this many points.
 LEAK_TOLERANCE = 0.5
+# A share of output in the wrong language is given only if the language of this share of the sentences can be told.
+LEAST_JUDGED = 0.5
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,28 @@ class Row:
 
     score: Score
     run: Run | None
-    stale: bool
+    outside: bool  # whether any of it is made elsewhere, so that its size and its training text are unknown
+    outdated: list[str]  # the corpus versions behind it whose text has changed since
     samples: bootstrap.Floats = field(repr=False)  # (metrics, samples)
     moses: MosesScore | None = None
+
+    @property
+    def kind(self) -> str:
+        """baseline, submitted, trained, pivot, ensemble or command."""
+        return self.run.recipe if self.run and not self.run.trained else self.score.origin
+
+    @property
+    def stale(self) -> bool:
+        return bool(self.outdated)
+
+    @property
+    def zero_shot(self) -> bool:
+        return bool(self.run and self.run.zero_shot)
+
+    @property
+    def own(self) -> Run | None:
+        """The run, where its pairs, time and size are known."""
+        return None if self.outside else self.run
 
     @property
     def leaked(self) -> bool:
@@ -62,7 +84,7 @@ class Entry:
     rows: list[Row]
     rank: int | None = None
     over_baseline: Gain | None = None
-    over_no_parent: Gain | None = None
+    over_no_parent: Gain | None = None  # over the same recipe trained alone, on the pair's real text
 
     @property
     def name(self) -> str:
@@ -73,8 +95,12 @@ class Entry:
         return self.rows[0].run
 
     @property
-    def origin(self) -> str:
-        return self.rows[0].score.origin
+    def own(self) -> Run | None:
+        return self.rows[0].own
+
+    @property
+    def kind(self) -> str:
+        return self.rows[0].kind
 
     @property
     def leaked(self) -> bool:
@@ -132,6 +158,11 @@ class Table:
     def small(self) -> bool:
         return self.sentences < SMALL_TEST
 
+    def wrong_language(self, row: Row) -> float | None:
+        """The share of a zero-shot output that is in another language, where that can be told."""
+        found = row.score.off_target
+        return found.wrong / found.judged if found and found.judged >= LEAST_JUDGED * self.sentences else None
+
 
 @dataclass(frozen=True)
 class Standings:
@@ -140,18 +171,20 @@ class Standings:
     direction: Direction
     corpora: list[Corpus]
     scores: list[Score]
-    runs: list[Run]
     tables: list[Table]
 
 
 def board(workspace: Workspace, directions: list[Direction] | None = None) -> list[Standings]:
     """The standings of each direction that has a score."""
-    found = []
-    for pair in workspace.pairs():
-        if directions is None or any(direction.pair == pair for direction in directions):
-            found += [
-                each for each in _standings(workspace, pair) if directions is None or each.direction in directions
-            ]
+    wanted = {direction.pair for direction in directions or []}
+    provenance = Provenance(workspace)
+    found = [
+        standings
+        for pair in workspace.pairs()
+        if directions is None or pair in wanted
+        for standings in _standings(workspace, provenance, pair)
+        if directions is None or standings.direction in directions
+    ]
     return sorted(found, key=lambda each: each.direction)
 
 
@@ -159,35 +192,24 @@ def tables(workspace: Workspace, directions: list[Direction] | None = None) -> l
     return [table for standings in board(workspace, directions) for table in standings.tables]
 
 
-def _standings(workspace: Workspace, pair: Pair) -> list[Standings]:
+def _standings(workspace: Workspace, provenance: Provenance, pair: Pair) -> list[Standings]:
     record = workspace.record(pair)
     every_score = record.read(Score)
     if not every_score:
         return []
-    corpora, every_run = record.read(Corpus), record.read(Run)
+    corpora = provenance.corpora(pair)
     sheets = record.read(Sheet)
     judgements = record.read(Judgement) if sheets else []
     now = corpora[-1]
     public = _public_tests(workspace, pair, now)
-    # A new test set or licence makes a new version of the corpus, but leaves its training pairs as they were.
-    fresh = {each.version for each in corpora if each.training == now.training}
     found = []
     for direction in {score.direction for score in every_score}:
         scores = [score for score in every_score if score.direction == direction]
-        runs = {(run.system, run.model): run for run in every_run if run.direction == direction}
         made = []
         for test, info in sorted(now.tests.items()):
             on_test = [score for score in scores if score.test == test]
             latest = {score.system: score for score in on_test if score.test_digest == info.digest}
-            rows = [
-                Row(
-                    score,
-                    runs.get((score.system, score.model or "")),
-                    stale=score.origin == "trained" and score.corpus not in fresh,
-                    samples=np.load(workspace.kept.root / score.statistics / SAMPLES),
-                )
-                for score in latest.values()
-            ]
+            rows = [_row(workspace, provenance, score) for score in latest.values()]
             if rows:
                 table = Table(
                     direction,
@@ -202,8 +224,19 @@ def _standings(workspace: Workspace, pair: Pair) -> list[Standings]:
                 )
                 made.append(table)
         if made:
-            found.append(Standings(direction, corpora, scores, list(runs.values()), made))
+            found.append(Standings(direction, corpora, scores, made))
     return found
+
+
+def _row(workspace: Workspace, provenance: Provenance, score: Score) -> Row:
+    run = provenance.run(score.direction, score.system, score.model)
+    return Row(
+        score,
+        run,
+        outside=any(part.outside for part in provenance.parts(run)) if run else score.origin == "submitted",
+        outdated=provenance.outdated(run) if run else [],
+        samples=np.load(workspace.kept.root / score.statistics / SAMPLES),
+    )
 
 
 def _public_tests(workspace: Workspace, pair: Pair, corpus: Corpus) -> set[str]:
@@ -220,10 +253,10 @@ def _entries(rows: list[Row]) -> list[Entry]:
     groups: dict[str, dict[int | None, Row]] = {}
     for row in sorted(rows, key=lambda row: (row.score.seed or 0, row.score.system)):
         key = row.score.system
-        if run := row.run:
+        if (run := row.run) and run.trained:
             settings = {name: value for name, value in run.settings.items() if name != "seed"}
-            text = run.corpus if row.stale else "current"
-            shared = json.dumps([run.recipe, run.parent, run.parent_model, run.only, text, settings], sort_keys=True)
+            origin = [run.parent, run.parent_model, run.only, run.uses, sorted(run.trained_on), sorted(row.outdated)]
+            shared = json.dumps([run.recipe, settings, origin], sort_keys=True)
             # A second run of the same seed says nothing of the spread, so it stands alone.
             key = key if run.seed in groups.get(shared, {}) else shared
         groups.setdefault(key, {})[row.score.seed] = row
@@ -238,14 +271,24 @@ def _ranked(entries: list[Entry]) -> list[Entry]:
     ]
     for entry, rank in zip(clean, bootstrap.ranks(p_values), strict=True):
         entry.rank = rank
-    baseline = next((entry for entry in entries if entry.origin == "baseline"), None)
+    baseline = next((entry for entry in entries if entry.kind == "baseline"), None)
     for entry in entries:
         if baseline and entry is not baseline:
             entry.over_baseline = entry.gain(baseline)
-        if (run := entry.run) and run.parent:
-            # The strongest fair rival, so that a weak one does not flatter transfer.
-            alone = (each for each in clean if each.run and not (each.run.parent or each.run.only))
-            rivals = (each for each in alone if each.run and each.run.recipe == run.recipe)
+        if (run := entry.run) and run.trained and _helped(run):
+            # The strongest fair rival, so that a weak one does not flatter the method.
+            rivals = (each for each in clean if each.run and _is_plain(each.run, like=run))
             if rival := next(rivals, None):
                 entry.over_no_parent = entry.gain(rival)
     return entries
+
+
+def _helped(run: Run) -> bool:
+    """Whether it has learned from more than its own direction's real pairs."""
+    return bool(run.parent or run.trained_on or run.synthetic_pairs)
+
+
+def _is_plain(run: Run, like: Run) -> bool:
+    # A run from before units could be chosen has BPE.
+    designs = {(each.recipe, each.settings.get("units", "bpe")) for each in (run, like)}
+    return len(designs) == 1 and not (_helped(run) or run.only)

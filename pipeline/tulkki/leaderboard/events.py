@@ -57,6 +57,13 @@ class Measures(Totals, frozen=True):
     spelling: str
 
 
+class OffTarget(BaseModel, frozen=True, defer_build=True):
+    """The sentences of an output whose language could be told, and those of them that are in another."""
+
+    judged: int
+    wrong: int
+
+
 class Score(Event, frozen=True):
     kind: ClassVar[str] = "score"
     direction: DirectionField
@@ -73,6 +80,7 @@ class Score(Event, frozen=True):
     outputs: str  # this and the next are folders among the workspace's kept files
     statistics: str
     measures: Measures
+    off_target: OffTarget | None = None  # of a zero-shot output
 
 
 class Sheet(Event, frozen=True):

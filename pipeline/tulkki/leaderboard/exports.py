@@ -13,7 +13,7 @@ from typing import Any
 from tulkki.leaderboard import wording
 from tulkki.leaderboard.board import METRICS, Entry, Row, Table
 
-RUN_FIELDS = ("train_pairs", "train_seconds", "tokens_per_second", "updates", "parameters", "command")
+SIZES = ("train_pairs", "synthetic_pairs", "train_seconds", "updates", "parameters")
 
 
 def records(tables: list[Table]) -> list[dict[str, Any]]:
@@ -22,7 +22,8 @@ def records(tables: list[Table]) -> list[dict[str, Any]]:
 
 
 def _record(table: Table, entry: Entry, row: Row) -> dict[str, Any]:
-    score, measures = row.score, row.score.measures
+    score, measures, run = row.score, row.score.measures, row.run
+    trained = run if run and run.trained else None
     seeds: dict[str, Any] = {"systems": [each.score.system for each in entry.rows], **entry.mean, "sd": entry.spread}
     return {
         "direction": str(table.direction),
@@ -34,18 +35,24 @@ def _record(table: Table, entry: Entry, row: Row) -> dict[str, Any]:
         "over_baseline": entry.over_baseline and asdict(entry.over_baseline),
         "over_no_parent": entry.over_no_parent and asdict(entry.over_no_parent),
         "seeds": seeds if entry.spread else None,
-        "overlap": None if score.origin == "submitted" else measures.overlap.sentences if measures.overlap else 0,
+        "overlap": measures.overlap.sentences if measures.overlap else None if row.outside else 0,
         "unseen": measures.overlap and measures.overlap.unseen and measures.overlap.unseen.model_dump(),
         "stale": row.stale,
-        **score.model_dump(
-            mode="json", include={"origin", "corpus", "recipe", "parent", "seed", "test_digest", "time"}
-        ),
-        **{name: getattr(row.run, name, None) for name in RUN_FIELDS},
+        **score.model_dump(mode="json", include={"origin", "corpus", "recipe", "parent", "test_digest", "time"}),
+        "seed": trained and trained.seed,
+        **{name: getattr(row.own, name, None) for name in SIZES},
+        "tokens_per_second": trained and trained.tokens_per_second,
+        "command": run and run.command,
         "sentences": table.sentences,
         "small_test": table.small,
         "tokenised_test": table.tokenised,
         "private_test": table.private,
         **measures.model_dump(include={"signature", "chrf_signature", "ter_signature", "spelling"}),
+        "kind": row.kind,
+        "uses": list(run.uses) if run else [],
+        "trained_on": list(map(str, run.trained_on)) if run else [],
+        "zero_shot": row.zero_shot,
+        "wrong_language": table.wrong_language(row),
         "p_values": {other.name: entry.p_value(other) for other in table.entries if other is not entry},
         "judgements": [
             asdict(each) | {"share": each.share, "share_ci": each.interval}
@@ -74,6 +81,8 @@ def as_csv(tables: list[Table]) -> str:
                 cells |= {f"{name}_{part}": value and value[part] for part in nested[name]}
                 if name == "seeds":
                     cells |= {f"{name}_{part}_sd": value and value["sd"][part] for part in nested[name]}
+            elif name in ("uses", "trained_on"):
+                cells[name] = " ".join(value)
             elif name not in ("p_values", "judgements"):
                 cells[name] = value
         if number == 0:
@@ -91,20 +100,22 @@ def spreadsheet_text(cell: object) -> object:
 
 def _grid(table: Table) -> list[list[str]]:
     """A header, then a row for each entry. Columns that nobody fills are left out."""
-    rows = []
+    rows, synthetic = [], any(map(wording.synthetic, table.entries))
     for entry in table.entries:
-        marks = ", ".join(mark.label for mark in wording.entry_marks(entry))
+        marks = ", ".join(mark.label for mark in wording.entry_marks(table, entry))
         moses = [row.moses.bleu for row in entry.rows if row.moses]
         rows.append(
             {
                 "Rank": str(entry.rank or "-"),
                 "System": f"{entry.name} ({marks})" if marks else entry.name,
                 "Parent": (entry.run and entry.run.parent) or "",
+                "Real pairs": f"{entry.own.train_pairs:,}" if entry.own and synthetic else "",
+                "Synthetic": wording.synthetic(entry),
                 "BLEU": wording.score(entry, "bleu"),
                 "95% interval": "[{:.2f}, {:.2f}]".format(*entry.bleu_ci),
                 "chrF++": wording.score(entry, "chrf"),
                 "TER": wording.score(entry, "ter"),
-                "Transfer gain": wording.gain(entry.over_no_parent),
+                "Over alone": wording.gain(entry.over_no_parent),
                 "Moses-tok. BLEU": f"{fmean(moses):.2f}" if moses else "",
             }
         )

@@ -3,10 +3,9 @@
 import json
 import shutil
 import unicodedata
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import numpy as np
@@ -16,8 +15,8 @@ from tulkki.leaderboard import charts, exports, history, wording
 from tulkki.leaderboard.board import LEAK_TOLERANCE, METRICS, Row, Standings, Table
 from tulkki.leaderboard.charts import Chart, Point, Tick
 from tulkki.leaderboard.events import STATISTICS, read_output
+from tulkki.leaderboard.provenance import Relative
 from tulkki.leaderboard.texts import read_test
-from tulkki.models.runs import Run
 from tulkki.workspace import Workspace
 
 HERE = Path(__file__).parent
@@ -63,16 +62,14 @@ def writing_direction(texts: list[str]) -> str:
     return "rtl" if kinds.count("R") + kinds.count("AL") > kinds.count("L") else "ltr"
 
 
-@dataclass(frozen=True)
-class Ancestor:
-    name: str
-    run: Run | None  # None for a model from outside the workspace
-    has_page: bool
+class Family(NamedTuple):
+    """A system's relatives, each with whether it has a page."""
+
+    ancestors: list[tuple[Relative, bool]]
+    used: list[tuple[Relative, bool]]
 
 
-def write_direction(
-    workspace: Workspace, standings: Standings, lineages: dict[str, list[Ancestor]], folder: Path
-) -> None:
+def write_direction(workspace: Workspace, standings: Standings, families: dict[str, Family], folder: Path) -> None:
     report = standings.corpora[-1].folder(workspace) / "report.html"
     public = [table for table in standings.tables if not table.private]
     # A report keeps a private test set's sentences out only if it was private at the build.
@@ -84,7 +81,7 @@ def write_direction(
     choices = {table.test: _choices(table) for table in public}
     render("compare.html", folder / "compare.html", "../", choices=choices, **shared)
     for system in dict.fromkeys(row.score.system for table in standings.tables for row in table.rows):
-        values = _system(workspace, standings, system) | {"lineage": lineages.get(system, [])}
+        values = _system(workspace, standings, system) | {"family": families.get(system)}
         render("system.html", folder / "systems" / f"{system}.html", "../../", **values, **shared)
     for table in public:
         _write_sentences(workspace, standings, table, folder / "sentences")

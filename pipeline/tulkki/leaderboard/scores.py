@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tulkki.corpus import spelling, versions
 from tulkki.errors import UserError
 from tulkki.languages import Direction
-from tulkki.leaderboard.events import Measures, Origin, Score, Submission, read_output, write_output
+from tulkki.leaderboard.events import Measures, OffTarget, Origin, Score, Submission, read_output, write_output
 from tulkki.leaderboard.texts import Texts, read_test, spelling_id
 from tulkki.models.runs import Promotion, Run, usable
 from tulkki.models.seen import seen_rows
@@ -105,7 +105,9 @@ class _Test:
         if isinstance(entrant, Submission):
             scored = current is not None and current.outputs == entrant.outputs
             return not scored and entrant.sources == self.texts.sources_id
-        return current is None or current.model != (entrant and entrant.model)
+        if current is None or current.model != (entrant and entrant.model):
+            return True
+        return bool(entrant and entrant.zero_shot and not current.off_target)
 
     def score(self, system: str, entrant: Run | Submission | None) -> Score:
         from tulkki.leaderboard.measure import measure
@@ -138,7 +140,13 @@ class _Test:
             outputs=outputs.name,
             statistics=statistics.name,
             measures=Measures.model_validate_json((statistics / "measures.json").read_bytes()),
+            off_target=self._off_target(run, read_output(outputs)) if run and run.zero_shot else None,
         )
+
+    def _off_target(self, run: Run, outputs: list[str]) -> OffTarget:
+        from tulkki.leaderboard.off_target import off_target
+
+        return off_target(self.workspace, run, [each[0] for each in self.texts.references], outputs)
 
     def _translate(self, run: Run | None) -> list[str]:
         if run is None:

@@ -11,7 +11,8 @@ from pathlib import Path
 from tulkki.errors import UserError
 from tulkki.leaderboard import exports, frozen, pages
 from tulkki.leaderboard.board import Standings, board
-from tulkki.leaderboard.pages import Ancestor
+from tulkki.leaderboard.pages import Family
+from tulkki.leaderboard.provenance import Provenance, Relative
 from tulkki.models.runs import Run
 from tulkki.store import fingerprint
 from tulkki.workspace import Workspace
@@ -52,25 +53,24 @@ def _manifest(site: Path) -> dict[str, str]:
 
 def _build(workspace: Workspace, draft: Path, site: Path, old: dict[str, str]) -> None:
     everything = board(workspace)
-    runs = [run for pair in workspace.pairs() for run in workspace.record(pair).read(Run)]
-    models = {(f"{run.direction}/{run.system}", run.model): run for run in runs}
-    shown = {row.score.model for each in everything for table in each.tables for row in table.rows}
+    provenance = Provenance(workspace)
+    tables = [table for standings in everything for table in standings.tables]
+    shown = {(f"{table.direction}/{row.score.system}", row.score.model) for table in tables for row in table.rows}
     code = fingerprint([sorted(pages.HERE.glob("*.py")), pages.HERE / "templates"])
     manifest = {}
     for standings in everything:
         name = str(standings.direction)
         rows = [row for table in standings.tables for row in table.rows if row.run]
         newest = {row.score.system: row.run for row in sorted(rows, key=lambda row: row.score.time) if row.run}
-        lineages = {system: _lineage(run, models, shown) for system, run in newest.items()}
-        manifest[name] = fingerprint([code, _state(standings), repr(lineages)])
+        families = {system: _family(provenance, run, shown) for system, run in newest.items()}
+        manifest[name] = fingerprint([code, _state(standings), repr(families)])
         if manifest[name] == old.get(name) and (site / name).is_dir():
             shutil.copytree(site / name, draft / name, copy_function=_link)
         else:
-            pages.write_direction(workspace, standings, lineages, draft / name)
+            pages.write_direction(workspace, standings, families, draft / name)
     frozen_boards = frozen.boards(workspace)
     for folder in frozen_boards:
         shutil.copytree(folder, draft / "frozen" / folder.name)
-    tables = [table for standings in everything for table in standings.tables]
     names = [folder.name for folder in frozen_boards]
     pages.render("overview.html", draft / "index.html", "", tables=tables, frozen=names, now=datetime.now(UTC))
     pages.copy_static(draft)
@@ -91,17 +91,15 @@ def _carry_over(site: Path, draft: Path) -> None:
 def _state(standings: Standings) -> object:
     """Events never change, so their times stand for them."""
     times = [event.time.isoformat() for event in (*standings.corpora, *standings.scores)]
-    return [times, [(table.private, repr(table.verdicts)) for table in standings.tables]]
+    tables = [(each.private, repr(each.verdicts), [row.outdated for row in each.rows]) for each in standings.tables]
+    return [times, tables]
 
 
-def _lineage(run: Run, models: dict[tuple[str, str], Run], shown: set[str | None]) -> list[Ancestor]:
-    """The models that a run descends from, oldest first."""
-    if run.parent is None:
-        return []
-    parent = models.get((run.parent, run.parent_model or ""))
-    if parent is None:
-        return [Ancestor(run.parent, None, False)]
-    return [*_lineage(parent, models, shown), Ancestor(run.parent, parent, parent.model in shown)]
+def _family(provenance: Provenance, run: Run, shown: set[tuple[str, str | None]]) -> Family:
+    def linked(relatives: list[Relative]) -> list[tuple[Relative, bool]]:
+        return [(each, each.run is not None and (each.name, each.run.model) in shown) for each in relatives]
+
+    return Family(linked(provenance.ancestors(run)), linked(provenance.used(run)))
 
 
 def _link(source: str, target: str) -> None:

@@ -17,7 +17,7 @@ Line = tuple[str, str]  # its text and its style
 GAP = "  "
 ASCII = str.maketrans("─±", "-~")
 # The columns that a narrow terminal loses, in this order.
-SPARE = ("Size", "Time", "vs copy", "Pairs", "TER", "Transfer")
+SPARE = ("Size", "Time", "vs copy", "Synthetic", "Pairs", "TER", "vs alone")
 
 
 def show(workspace: Workspace, directions: list[Direction] | None = None) -> None:
@@ -46,7 +46,7 @@ def show(workspace: Workspace, directions: list[Direction] | None = None) -> Non
 def _grid(table: Table, room: int) -> list[Line]:
     rows = []
     for entry in table.entries:
-        rows.append((_cells(entry), "bold" if entry.rank == 1 else ""))
+        rows.append((_cells(table, entry), "bold" if entry.rank == 1 else ""))
         for seed in entry.rows if entry.spread else []:
             cells = {name: f"{getattr(seed.score.measures, metric):.2f}" for metric, name in METRICS.items()}
             rows.append((cells | {"System": f"  {seed.score.system}", "Notes": f"seed {seed.score.seed}"}, "dim"))
@@ -69,8 +69,8 @@ def _grid(table: Table, room: int) -> list[Line]:
     return [(header, ""), (rule()[:room], "dim"), *((line(cells), style) for cells, style in rows)]
 
 
-def _cells(entry: Entry) -> dict[str, str]:
-    run = entry.run
+def _cells(table: Table, entry: Entry) -> dict[str, str]:
+    run = entry.own
     return {
         "#": str(entry.rank or "-"),
         "System": entry.name,
@@ -79,9 +79,10 @@ def _cells(entry: Entry) -> dict[str, str]:
         "chrF++": wording.score(entry, "chrf"),
         "TER": wording.score(entry, "ter"),
         "vs copy": wording.gain(entry.over_baseline),
-        "Transfer": wording.gain(entry.over_no_parent),
+        "vs alone": wording.gain(entry.over_no_parent),
         "Pairs": f"{run.train_pairs:,}" if run else "",
+        "Synthetic": wording.synthetic(entry),
         "Time": wording.duration(run.train_seconds) if run else "",
         "Size": wording.size(run.parameters) if run else "",
-        "Notes": ", ".join(mark.label for mark in wording.entry_marks(entry)),
+        "Notes": ", ".join(mark.label for mark in wording.entry_marks(table, entry)),
     }

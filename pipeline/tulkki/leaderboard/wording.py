@@ -1,10 +1,12 @@
 """Figures and marks in words, the same in the terminal, on pages and in papers' tables."""
 
+from statistics import fmean
 from typing import NamedTuple
 
 from tulkki.leaderboard.board import SMALL_TEST, Entry, Gain, Row, Table
 from tulkki.leaderboard.bootstrap import SIGNIFICANCE
 from tulkki.leaderboard.events import Totals
+from tulkki.models.runs import Run
 
 LEGEND = "Systems that a paired bootstrap on BLEU cannot tell apart share a rank. * marks a gain with p < 0.05."
 
@@ -26,12 +28,29 @@ def table_marks(table: Table) -> list[Mark]:
     return marks
 
 
-def entry_marks(entry: Entry) -> list[Mark]:
-    marks = []
-    if entry.origin == "baseline":
-        marks.append(Mark("baseline", "Copies the source."))
-    if entry.origin == "submitted":
-        marks.append(Mark("outside", "Submitted output. What the system was trained on is unknown."))
+KINDS = {
+    "baseline": Mark("baseline", "Copies the source."),
+    "submitted": Mark("outside", "Submitted output. What the system was trained on is unknown."),
+    "command": Mark("outside command", "Another program's output. What it was trained on is unknown."),
+    "pivot": Mark("pivot", "Two systems in a chain. Pairs, time and size are their sums."),
+    "ensemble": Mark("ensemble", "Models that translate together. Time and size are their sums."),
+}
+
+
+def entry_marks(table: Table, entry: Entry) -> list[Mark]:
+    marks = [KINDS[entry.kind]] if entry.kind in KINDS else []
+    run = entry.run
+    if run and not run.outside and entry.rows[0].outside:
+        marks.append(Mark("partly outside", "It runs an outside command, whose training text is unknown."))
+    if run and run.settings.get("rerank"):
+        marks.append(Mark("reranked", "Its candidates are reordered, with a language model among the features."))
+    if run and run.zero_shot:
+        marks += [
+            Mark("zero-shot", "A multilingual model that saw no pairs of this direction."),
+            _language(table, entry),
+        ]
+    elif run and run.trained_on:
+        marks.append(Mark("multilingual", "One model for several directions. Its pairs are those of them all."))
     if entry.spread:
         marks.append(Mark(f"{len(entry.rows)} seeds", "The mean of the seeds ± their standard deviation."))
     if entry.seen:
@@ -41,13 +60,32 @@ def entry_marks(entry: Entry) -> list[Mark]:
         meaning = f"It or an ancestor was trained on {entry.seen:,} of the test sentences. {effect}"
         marks.append(Mark(f"saw {entry.seen:,}", meaning, entry.leaked))
     if entry.rows[0].stale:
-        marks.append(Mark("stale", "Trained on an earlier version of the corpus.", True))
+        marks.append(Mark("stale", "Its training text has changed since it was trained.", True))
     return marks
+
+
+def _language(table: Table, entry: Entry) -> Mark:
+    shares = [share for row in entry.rows if (share := table.wrong_language(row)) is not None]
+    if len(shares) < len(entry.rows):
+        return Mark("language unchecked", "There is too little to tell which language its output is in.", True)
+    meaning = "This share of its sentences is in another language than the target."
+    return Mark(f"{fmean(shares):.0%} wrong language", meaning, fmean(shares) >= 0.05)
+
+
+def made_of(run: Run) -> str:
+    """A few words on how a system was made. An outside command's words may hold a key, and are never shown."""
+    if run.outside:
+        return ""
+    if not run.trained:
+        return (" → " if run.recipe == "pivot" else " + ").join(run.uses)
+    return run.recipe + (f", from {run.parent}" if run.parent else "")
 
 
 def marks_in(table: Table) -> list[Mark]:
     """Each mark that a table shows, once."""
-    return list(dict.fromkeys(table_marks(table) + [mark for entry in table.entries for mark in entry_marks(entry)]))
+    return list(
+        dict.fromkeys(table_marks(table) + [mark for entry in table.entries for mark in entry_marks(table, entry)])
+    )
 
 
 def signatures(table: Table) -> list[str]:
@@ -93,6 +131,10 @@ def score(entry: Entry, metric: str) -> str:
 
 def gain(value: Gain | None) -> str:
     return f"{value.bleu:+.2f}{'*' if value.significant else ''}" if value else ""
+
+
+def synthetic(entry: Entry) -> str:
+    return f"{entry.own.synthetic_pairs:,}" if entry.own and entry.own.synthetic_pairs else ""
 
 
 def duration(seconds: float) -> str:

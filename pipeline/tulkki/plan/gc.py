@@ -19,6 +19,7 @@ from tulkki.workspace import Workspace
 # The steps whose folders are made and used under each kind of lock. The folders of other steps are never removed.
 STEPS = {
     "corpus": ("corpus", "languages", "cleaned", "sample"),
+    "score": ("identifier",),
     "train": ("model", "dataset", "vectors", "translations"),
 }
 DAY = 86_400

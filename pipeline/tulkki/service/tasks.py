@@ -32,7 +32,11 @@ def defaults() -> dict[str, Any]:
 
 
 def recipes() -> list[str]:
-    return list(files(None))
+    try:
+        return list(files(workspace()))
+    except UserError:
+        # A misnamed recipe must not stop the night. A run that wants one of the workspace's own says what is wrong.
+        return list(files(None))
 
 
 @contextmanager
