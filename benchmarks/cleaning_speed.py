@@ -32,7 +32,7 @@ start = time.perf_counter()
 workspace = Workspace(pathlib.Path(sys.argv[1]))
 (pair,) = workspace.pairs()
 settings, rules = workspace.pair_file(pair), [spelling.rules(workspace, code) for code in pair]
-choice = learning.Choice(workspace, pair, versions.text_inputs(workspace, pair, settings), None)
+choice = learning.Choice(workspace, pair, versions.text_inputs(workspace, pair, settings).unlicensed, None)
 assemble.clean_sources(Job(workspace.root, workspace.root, 0), workspace, pair, settings, rules, choice, align=False)
 print(time.perf_counter() - start)
 """
@@ -101,12 +101,18 @@ def joined(pairs: Pairs, size: int, text: str) -> Iterator[tuple[str, str]]:
         yield " ".join([a, *c.split()[:words]]), " ".join([b, *d.split()[:words]])
 
 
-def scale(data: Path, text: str, sizes: list[int], folder: Path) -> None:
-    print("| Pairs | Text, MB | Build, s | CPU, s | Seconds for each 100,000 | Peak memory, MB | Nothing new, s |")
+def scale(data: Path, text: str, sizes: list[int], folder: Path, monolingual: bool) -> None:
+    unit = "Lines" if monolingual else "Pairs"
+    print(f"| {unit} | Text, MB | Build, s | CPU, s | Seconds for each 100,000 | Peak memory, MB | Nothing new, s |")
     print("|--:|--:|--:|--:|--:|--:|--:|")
     pairs = load(data, text, LANGUAGES[text])
     for size in sizes:
         root = workspace(folder, joined(pairs, size, text), LANGUAGES[text])
+        if monolingual:
+            language, few = LANGUAGES[text], workspace(folder, pairs[:5000], LANGUAGES[text])
+            (root / "text.en").unlink()
+            settings = f"sources: [{{path: {few}}}]\nmonolingual: [{{path: text.{language}, language: {language}}}]\n"
+            (root / "corpora" / f"en-{language}.yaml").write_text(settings)
         megabytes = sum(path.stat().st_size for path in root.glob("text.*")) / 2**20
         first, again = build(root), build(root)
         print(
@@ -122,13 +128,14 @@ def main() -> None:
     parser.add_argument("--opusfilter", type=Path, metavar="PYTHON", help="a Python that has OpusFilter")
     parser.add_argument("--sizes", type=int, nargs="*", default=[100_000, 300_000, 1_000_000])
     parser.add_argument("--text", choices=LANGUAGES, default="tatoeba", help="what the large corpora are made of")
+    parser.add_argument("--monolingual", action="store_true", help="use one side of them, beside 5,000 pairs")
     options = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     with tempfile.TemporaryDirectory() as folder:
         if options.opusfilter:
             beside_peer(options.data, options.opusfilter, Path(folder))
         if options.sizes:
-            scale(options.data, options.text, options.sizes, Path(folder))
+            scale(options.data, options.text, options.sizes, Path(folder), options.monolingual)
 
 
 if __name__ == "__main__":

@@ -95,6 +95,14 @@ def test_a_download_is_made_once_and_revalidated_on_refresh(workspace, server):
     assert finnish(workspace, source, refresh=True) == ["Ovi"]
 
 
+def test_monolingual_text_is_downloaded_and_refreshed(workspace, server):
+    server.files["/news.txt"] = b"Vene on rannassa.\n"
+    adding.add(workspace, PAIR, [f"{server.url}/news.txt"], monolingual="fi")
+    server.files["/news.txt"] += b"Ovi on auki.\n"
+    assert build(workspace, PAIR).monolingual == {"fi": 1}
+    assert build(workspace, PAIR, refresh=True).monolingual == {"fi": 2}
+
+
 @pytest.mark.parametrize("faults", [[500, 503], ["cut", "cut"]])
 def test_a_passing_failure_is_retried(workspace, server, faults):
     server.faults[ZIP] = list(faults)
@@ -212,7 +220,7 @@ def test_curated_corpora_come_before_crawls(server, sizes, chosen):
 def test_add_opus_lists_what_exists_and_registers_what_suits(workspace, tulkki, server):
     offer(server, NLLB=40_000_000, Tales=1200)
     lines = [line.split() for line in tulkki("add", "fi-en", "--opus").stdout.splitlines()]
-    assert lines[1:3] == [["*", "Tales", "1,200", "0.1", "curated"], ["NLLB", "40,000,000", "4,000.0", "crawl"]]
+    assert lines[1:3] == [["*", "Tales", "1,200", "0.1", "curated"], ["NLLB", "40,000,000", "4,096.0", "crawl"]]
     assert [source.opus for source in workspace.pair_file(PAIR).sources] == ["Tales"]
     assert "Did you mean Tales?" in tulkki("add", "en-fi", "--opus", "Tails", fails=True).stderr
 
@@ -227,7 +235,7 @@ def test_add_opus_registers_all_or_nothing(workspace, server):
 
 def test_a_url_is_referred_to_not_copied(workspace, server):
     server.files["/export"] = b'{"en": "The boat", "fi": "Vene"}\n'
-    assert adding.add(workspace, PAIR, [f"{server.url}/export"])[0].examples == [("The boat", "Vene")]
+    assert adding.add(workspace, PAIR, [f"{server.url}/export"])[0].examples == [{"en": "The boat", "fi": "Vene"}]
     assert workspace.pair_file(PAIR).sources == [Source(url=f"{server.url}/export")]
     assert not workspace.data.exists()
 

@@ -129,7 +129,7 @@ def test_a_setting_names_a_pretrained_model(workspace, desk, invented, monkeypat
         return pair.build()
 
     assert build_with("model.bin").reasons == dict.fromkeys(foreign[:2], "wrong language: Estonian")
-    for name, message in (("absent.bin", "is missing"), ("lines.txt", "not a fastText model")):
+    for name, message in (("absent.bin", "is missing"), ("lines.txt", "not a whole fastText model")):
         with pytest.raises(UserError, match=message):
             build_with(name)
 

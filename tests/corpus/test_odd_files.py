@@ -16,6 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tulkki.corpus import adding, clean, corrections, heldout, sources
+from tulkki.corpus.language_model import LanguageModel
 from tulkki.corpus.spelling import Rules, unify
 from tulkki.errors import UserError
 from tulkki.languages import Pair
@@ -130,6 +131,10 @@ def test_sheets_of_one_workbook_are_sources_of_their_own(workspace, tmp_path):
         read(path, sheets="rain")
 
 
+def test_rows_with_nothing_under_them_are_no_titles(file):
+    assert read(file("a.tsv", "Boat\t\nShore\t\n"), columns=["en", "fi"]) == [("Boat", ""), ("Shore", "")]
+
+
 def test_a_file_that_is_added_again_is_read_once(workspace, file, monkeypatch):
     path, reads, real = file("a.tsv", plain(PAIRS)), [], sources.read
     adding.add(workspace, PAIR, [str(path)])
@@ -192,8 +197,9 @@ def test_a_name_that_starts_with_a_tilde_is_a_file(workspace):
         ("a.xlf", xliff("\nThe" + " " * 500_000 + "end")),
         ("a.tsv", f"The dog\tKoira\t{'1' * 500_000} x\n"),
         ("a.tsv", f"en\tfi\n{'1 a ' * 20_000}7\t{'1 b ' * 20_000}8\n"),
+        ("a.tsv", "a\t" * 400_000 + "\n" + plain(PAIRS) * 100),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_time_does_not_grow_with_the_square_of_a_line(file, name, content):
     path, start = file(name, content), time.process_time()
@@ -202,6 +208,13 @@ def test_time_does_not_grow_with_the_square_of_a_line(file, name, content):
             sources.read_lines(path, "en")
         clean.prepare(sources.read([path], PAIR, Source(path=name)), PAIR, [Rules(), Rules()], [])
     assert time.process_time() - start < 5
+
+
+def test_a_language_model_that_is_cut_short_is_refused(desk, invented, file):
+    built = desk().give(invented(60)).build()
+    whole = (built.workspace.kept.root / built.corpus.language_model / "model.bin").read_bytes()
+    with pytest.raises(UserError, match="cut short"):
+        LanguageModel(file("model.bin", whole[: len(whole) // 2]))
 
 
 def zipped():

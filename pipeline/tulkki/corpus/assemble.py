@@ -21,7 +21,7 @@ from tulkki.workspace import Workspace
 
 def assemble(workspace: Workspace, pair: Pair, settings: PairFile, last: Corpus | None, relearn: bool) -> Corpus:
     rules = [spelling.rules(workspace, language) for language in pair]
-    text_inputs, unlicensed, same_text = versions.unlicensed_inputs(workspace, pair, settings, last)
+    text_inputs, unlicensed, same_text = versions.text_inputs(workspace, pair, settings, last)
     monolingual_inputs = versions.monolingual_inputs(workspace, pair, settings)
     # Held-out sets are read first, so that a broken one is named before the long work.
     split = Split(workspace, pair, settings, rules)
@@ -96,7 +96,7 @@ def clean_sources(
         prepared = clean.prepare(sources.read(paths, pair, source), pair, rules, mends)
         tables.append(prepared.with_columns(source=pl.lit(label)))
         if any(text.tokenised(prepared[side].head(2000)) for side in SIDES):
-            notes.append(f"{label} is already tokenised, and models will write as it does. Prefer the original text.")
+            notes.append(f"{label} {report.TOKENISED}")
     if not tables:
         nothing = heldout.NO_PAIRS.with_columns(origin=pl.lit(""))
         tables.append(clean.prepare(nothing, pair, rules, []).with_columns(source=pl.lit("")))

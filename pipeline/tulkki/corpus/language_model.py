@@ -46,15 +46,16 @@ _ZEROED = {"MALLOC_PERTURB_": "255"}
 
 class LanguageModel:
     def __init__(self, path: Path, odds: float = ODDS) -> None:
-        self._odds = odds
+        self._odds, mend = odds, "Mend `cleaning.language_model` in tulkki.yaml."
         try:
             self._model = fasttext.load_model(str(path))
-        except ValueError as error:
-            raise UserError(
-                f"{path} is not a fastText model. Mend `cleaning.language_model` in tulkki.yaml."
-            ) from error
+        except (ValueError, MemoryError) as error:
+            raise UserError(f"{path} is not a whole fastText model. {mend}") from error
+        # fastText loads a file that is cut short without a word, and leaves the last matrix empty.
+        if not self._model.f.getArgs().qout and not memoryview(self._model.f.getOutputMatrix()).nbytes:
+            raise UserError(f"{path} is cut short. Get a whole copy.")
         if self._model.f.getArgs().model.name != "supervised":
-            raise UserError(f"{path} holds word vectors. Set `cleaning.language_model` to one that tells languages.")
+            raise UserError(f"{path} holds word vectors, and tells no languages. {mend}")
         self._codes = {label: base_code(label.removeprefix("__label__")) for label in self._model.get_labels()}
         self.languages = set(filter(None, self._codes.values()))
 

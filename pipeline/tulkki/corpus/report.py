@@ -21,6 +21,7 @@ from tulkki.settings.sources import Monolingual, Source
 EXAMPLES = 5
 BARS = 30
 FEW_SENTENCES = 100
+TOKENISED = "is already tokenised, and models will write as it does. Prefer the original text."
 
 
 def write(
@@ -44,7 +45,7 @@ def write(
         if single is None
         else _sources(versions.labelled_monolingual(split.pair, split.settings), single),
         held_out=_held_out(split, table, train["first_words"]),
-        notes=notes + _notes(split, train.height),
+        notes=notes + _notes(split, train.height) + ([] if single is None else _monolingual_notes(single)),
     )
     (folder / summary.FILE).write_text(facts.model_dump_json(), encoding="utf-8")
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined)
@@ -125,11 +126,26 @@ def _notes(split: Split, train_pairs: int) -> list[str]:
     return notes
 
 
+def _monolingual_notes(single: pl.DataFrame) -> list[str]:
+    notes = []
+    for (label,), rows in single.select("source", "first", "reason").group_by("source", maintain_order=True):
+        if text.tokenised(rows["first"].head(2000)):
+            notes.append(f"{label} {TOKENISED}")
+        if rows["reason"].str.starts_with("wrong ").sum() * 2 > rows.height > rows["reason"].count():
+            notes.append(f"Most of {label} is in another language, so what is kept may be too. Check its language.")
+    return notes
+
+
 def _examples(split: Split, rejected: pl.DataFrame) -> dict[tuple[str, str], list[dict[str, Any]]]:
     """A few rejects for each source and reason; never one that would give away a private test sentence."""
     keys = [pl.col(f"{side}_key") for side in sides(rejected)]
     rejected = rejected.filter(True, *(~split.holds(name, key) for name in split.private for key in keys))
-    chosen = rejected.sort(keys).group_by("source", "reason").head(EXAMPLES)
+    chosen = (
+        rejected.filter(pl.struct("source", "reason", *keys).is_first_distinct())
+        .sort(keys)
+        .group_by("source", "reason")
+        .head(EXAMPLES)
+    )
     examples: dict[tuple[str, str], list[dict[str, Any]]] = {}
     for row in chosen.iter_rows(named=True):
         examples.setdefault((row["source"], row["reason"]), []).append(row)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field
 
@@ -67,6 +67,12 @@ class HeldBack(Event, frozen=True):
     message: str
 
 
+class TextInputs(NamedTuple):
+    whole: dict[str, str]
+    unlicensed: dict[str, str]  # all that cleaning reads
+    same_text: bool  # whether the last version differs in nothing but licences
+
+
 def current(workspace: Workspace, pair: Pair) -> Corpus | None:
     versions = workspace.record(pair).read(Corpus)
     return versions[-1] if versions else None
@@ -81,7 +87,7 @@ def staleness(workspace: Workspace, pair: Pair) -> str | None:
         return "its files are missing"
     try:
         settings = workspace.pair_file(pair)
-        now = text_inputs(workspace, pair, settings) | held_out_inputs(workspace, pair, settings)
+        now = text_inputs(workspace, pair, settings).whole | held_out_inputs(workspace, pair, settings)
         now |= monolingual_inputs(workspace, pair, settings)
     except UserError as error:
         return str(error)
@@ -148,26 +154,18 @@ def _fingerprints(workspace: Workspace, pair: Pair, given: Mapping[str, Source])
     return {label: source_fingerprints(workspace, pair, each, [each.licence])[0] for label, each in given.items()}
 
 
-def text_inputs(workspace: Workspace, pair: Pair, settings: PairFile) -> dict[str, str]:
+def text_inputs(workspace: Workspace, pair: Pair, settings: PairFile, last: Corpus | None = None) -> TextInputs:
     """All that shapes the clean pairs. Other pairs only shape the language model, which is pinned."""
-    return _fingerprints(workspace, pair, labelled(settings)) | _rule_inputs(workspace, pair)
-
-
-def unlicensed_inputs(
-    workspace: Workspace, pair: Pair, settings: PairFile, last: Corpus | None
-) -> tuple[dict[str, str], dict[str, str], bool]:
-    """The text's inputs; the same without licences, which cleaning does not read; and whether `last` had that text."""
-    known = last.licences if last else []
+    # The record has each source's fingerprint only with its licence in it, so the last licences are tried in turn.
+    licences, then = (last.licences, last.text_inputs) if last else ([], {})
     found = {
-        label: source_fingerprints(workspace, pair, source, [source.licence, None, *known])
+        label: source_fingerprints(workspace, pair, source, [source.licence, None, *licences])
         for label, source in labelled(settings).items()
     } | {name: [value, value] for name, value in _rule_inputs(workspace, pair).items()}
-    then = last.text_inputs if last else {}
-    same = then.keys() == found.keys() and all(then[name] in values for name, values in found.items())
-    return (
-        {name: values[0] for name, values in found.items()},
-        {name: values[1] for name, values in found.items()},
-        same,
+    return TextInputs(
+        whole={name: values[0] for name, values in found.items()},
+        unlicensed={name: values[1] for name, values in found.items()},
+        same_text=then.keys() == found.keys() and all(then[name] in values for name, values in found.items()),
     )
 
 

@@ -12,6 +12,7 @@ from tulkki.languages import Pair, base_code, language_name
 from tulkki.progress import say
 
 TITLE_ROWS = 20
+MAX_COLUMNS = 2000
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Layout:
 
 def find(name: str, rows: list[list[str]], request: Request, header: int | None = None) -> Layout:
     """`rows` are the table's first rows. A format that always has a header names its row."""
-    pair = request.pair
+    pair, rows = request.pair, [row[:MAX_COLUMNS] for row in rows]
     header = _header(rows, request) if header is None else header
     headings = [] if header is None else [cell.strip() for cell in rows[header]]
     body = [row for row in rows[0 if header is None else header + 1 :] if "".join(row).strip()]
@@ -116,7 +117,7 @@ def _one_column(name: str, headings: list[str], columns: list[Sequence[str]], co
         left := telling.language_of_left(columns[candidates[0]], columns[candidates[1]], request.pair)
     ):
         return candidates[left != code]
-    numbers = ", ".join(str(index + 1) for index in candidates)
+    numbers = _numbers(candidates)
     raise UserError(f"{name} has text in columns {numbers}. Name one, such as --columns {code}={candidates[0] + 1}.")
 
 
@@ -169,6 +170,10 @@ def _by_text(name: str, headings: list[str], columns: list[Sequence[str]], reque
     return (left, right) if in_order else (right, left)
 
 
+def _numbers(columns: list[int]) -> str:
+    return ", ".join(str(index + 1) for index in columns[:10]) + " and more" * (len(columns) > 10)
+
+
 def _filled(column: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in column)
 
@@ -185,7 +190,7 @@ def _parallel(name: str, columns: list[Sequence[str]], candidates: list[int], pa
             likeness[left, right] = 0
     (best, high), (_, next_best) = likeness.most_common(2)
     if len(columns[best[0]]) < 5 or high < 50 or high - next_best < 30:
-        numbers = ", ".join(str(index + 1) for index in candidates)
+        numbers = _numbers(candidates)
         raise UserError(f"{name} has text in columns {numbers}, and Tulkki cannot tell which two. {_advice(pair)}")
     return best
 

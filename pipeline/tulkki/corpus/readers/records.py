@@ -25,7 +25,7 @@ def read_json(file: File, request: Request) -> pl.DataFrame:
     sample = list(islice(records, SAMPLE_ROWS))
     if not sample:
         return from_rows(file.name, [])
-    keys = list(dict.fromkeys(key for _, record in sample for key in record))
+    keys = list(dict.fromkeys(key for _, record in sample for key in record))[: layout.MAX_COLUMNS]
     rows = [[record.get(key, "") for key in keys] for _, record in sample]
     first, second = _keys(file, keys, rows, request)
     found = ((number, record.get(first, ""), record.get(second, "")) for number, record in chain(sample, records))

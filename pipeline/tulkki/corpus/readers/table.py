@@ -127,4 +127,4 @@ def _title_rows(sample: list[list[str]]) -> int:
             break
         if len(row) < 2 or not row[0].rstrip().endswith(tuple(".?!।")):
             start = index + 1
-    return start
+    return start if any(sample[start:]) else 0

@@ -9,6 +9,7 @@ from tulkki.corpus.readers.files import File
 from tulkki.errors import UserError
 
 MAX_CHARACTERS = 1_000_000
+MAX_LINES = 100_000_000
 _BLOCK_BYTES = 2**21
 # A tab, and all that some program or other takes for the end of a line.
 _BREAK = "[\t\n\r\x0b\x0c\x1c-\x1f\x85\u2028\u2029]"
@@ -53,7 +54,8 @@ def blocks(file: File, encoding: str | None) -> Iterator[pl.Series]:
         if max(map(len, [*complete, rest])) > MAX_CHARACTERS:
             number = next(n for n, line in enumerate([*complete, rest], done + 1) if len(line) > MAX_CHARACTERS)
             raise too_long(f"{file.name}, line {number:,}")
-        done += len(complete)
+        if (done := done + len(complete)) > MAX_LINES:
+            raise UserError(f"{file.name} has over {MAX_LINES:,} lines, which is the limit. Add a part.")
         if complete:
             yield pl.Series(complete, dtype=pl.String)
     if rest:
