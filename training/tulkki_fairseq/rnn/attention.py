@@ -28,7 +28,8 @@ class Dot(nn.Module):
 
     def forward(self, s: Tensor, keys: Tensor) -> Tensor:
         """e [batch, source]"""
-        return (s[:, None] @ keys.mT).squeeze(1)
+        # With the keys transposed instead, their gradient has a layout that is slow to add up.
+        return (keys @ s[..., None]).squeeze(-1)
 
 
 class General(Dot):
