@@ -71,7 +71,7 @@ class Promotion(Event, frozen=True):
 def in_use(workspace: Workspace, direction: Direction) -> dict[str, Run]:
     """The run behind each trained system of a direction, by the system's name."""
     record = workspace.record(direction.pair)
-    runs = {(run.system, run.model): run for run in record.read(Run)}
+    runs = {(run.system, run.model): run for run in record.read(Run) if run.direction == direction}
     promotions = [each for each in record.read(Promotion) if each.direction == direction]
     return {each.system: runs[each.system, each.model] for each in promotions}
 

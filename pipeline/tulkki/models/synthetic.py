@@ -70,7 +70,7 @@ def _translated(workspace: Workspace, run: Run, lines: pl.Series, request: Reque
 
             key = {"model": run.model, "direction": str(run.direction), "beam": request.beam, "lines": chunk}
             folder = workspace.cache.ensure("translations", VERSION, key, make)
-            found += pl.read_parquet(folder / "text.parquet", glob=False)["text"]
+            found += pl.read_parquet(folder / "text.parquet", glob=False)["text"].to_list()
             update(len(found), f"{len(found):,} sentences")
     return pl.Series(normalise(found, spelling.rules(workspace, run.direction.target)), dtype=pl.String)
 

@@ -45,7 +45,8 @@ def learn(texts: Sequence[str], size: int, units: Units = "bpe") -> SentencePiec
         # A word that comes once stays unknown, so that the model learns what to do with one.
         counts = Counter(word for text in sample for word in _words(text)).most_common(size * WORDS_A_PIECE)
         known = [word for word, count in counts if count > 1]
-        sample, size, options = ["a"], RESERVED + len(known), {"model_type": "word", "user_defined_symbols": known}
+        # The trainer only lists them, and needs some text that is not among them.
+        sample, size, options = ["\ue000"], RESERVED + len(known), {"model_type": "char", "user_defined_symbols": known}
     SentencePieceTrainer.train(
         sentence_iterator=iter(sample),
         model_writer=model,
