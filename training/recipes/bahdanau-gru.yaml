@@ -8,6 +8,7 @@ optimisers:
   adadelta: {lr: 1.0, adadelta_rho: 0.95}
   rmsprop: {lr: 0.001}
   sgd: {lr: 1.0}
+published: {width: 1000, vocabulary: 30000}
 shape: [width]
 child: {vocabulary: 1.5, updates: 0.4, matrix_lr: 0.25}
 sizes:

@@ -25,7 +25,7 @@ class RnnConfig(FairseqDataclass):
     window: int = 10  # local attention sees so many positions on each side
     input_feeding: bool = False  # for the luong decoder
     context_gate: bool = False  # for the bahdanau decoder
-    readout: str = "maxout"  # for the bahdanau decoder; or state, which is the top layer's output as it is
+    readout: str = "maxout"  # for the bahdanau decoder; or state, which reads the top layer alone
 
 
 def chosen(cfg: RnnConfig, setting: str, known: Mapping[str, T]) -> T:
