@@ -19,11 +19,22 @@ TRANSFORMER = """
     --encoder-ffn-embed-dim 1024 --decoder-ffn-embed-dim 1024 --encoder-attention-heads 4 --decoder-attention-heads 4
     --encoder-normalize-before --decoder-normalize-before
 """
+# The recipe of fairseq's examples/translation, with a shorter warm-up. It stops when BLEU on dev has not risen in 100
+# epochs, and keeps the best.
+IWSLT = """
+    --arch transformer_iwslt_de_en --share-decoder-input-output-embed --dropout 0.3 --max-tokens 4096
+    --optimizer adam --adam-betas (0.9,0.98) --weight-decay 0.0001 --clip-norm 0
+    --lr 5e-4 --lr-scheduler inverse_sqrt --warmup-updates 400
+    --criterion label_smoothed_cross_entropy --label-smoothing 0.1
+    --eval-bleu --eval-bleu-args {"beam":5,"max_len_a":1.2,"max_len_b":10} --eval-bleu-remove-bpe sentencepiece
+    --best-checkpoint-metric bleu --maximize-best-checkpoint-metric --validate-interval 25 --save-interval 25
+    --patience 4 --no-epoch-checkpoints --no-last-checkpoints
+"""
+LOGGING = "--num-workers 0 --log-format json --log-interval 10 --no-save-optimizer-state"
 TRAINING = """
     --share-all-embeddings --dropout 0.2 --max-tokens 2048
     --optimizer adam --adam-betas (0.9,0.98) --lr 2e-3 --lr-scheduler inverse_sqrt --warmup-updates 300
     --criterion label_smoothed_cross_entropy --label-smoothing 0.1
-    --num-workers 0 --log-format json --log-interval 10 --no-save-optimizer-state
 """
 
 
@@ -51,11 +62,15 @@ class Stock:
         prefixes = [f"--{name}pref={name}" for name in ("train", "valid", "test")]
         self.run("preprocess", "-s=s", "-t=t", "--joined-dictionary", "--destdir=data", *prefixes)
 
+    def fit(self, minutes: float, options: str) -> tuple[Measured, list[dict[str, str]]]:
+        """The run and its log."""
+        half = ["--fp16"] if ctranslate2.get_cuda_device_count() else []
+        done = self.run("train", "data", *(options + LOGGING).split(), *half, f"--stop-time-hours={minutes / 60}")
+        return done, [json.loads(line) for line in re.findall(r'\{"epoch".*', done.output + done.log)]
+
     def train(self, minutes: float, model: str = TRANSFORMER) -> tuple[Measured, float, dict[str, float]]:
         """The run, its median target tokens a second, and the minutes of training behind each checkpoint."""
-        half = ["--fp16"] if ctranslate2.get_cuda_device_count() else []
-        done = self.run("train", "data", *(model + TRAINING).split(), *half, f"--stop-time-hours={minutes / 60}")
-        logs = [json.loads(line) for line in re.findall(r'\{"epoch".*', done.output + done.log)]
+        done, logs = self.fit(minutes, model + TRAINING)
         speed = statistics.median(float(log["wps"]) for log in logs if "wps" in log)
         *epochs, last = [log for log in logs if "train_wall" in log and "train_wps" in log]
         times = {f"checkpoint{log['epoch']}.pt": float(log["train_wall"]) / 60 for log in epochs}

@@ -27,6 +27,7 @@ class Model(BaseModel, frozen=True, defer_build=True):
     beam: int
     rules: Rules  # the source language's spelling, as it was in training
     more_rules: dict[str, Rules] = {}  # the same for its other source languages
+    lower_first: bool = False  # whether it reads a sentence with its first letter in lower case
     sentences: int  # the most that it translates at once
     longest: int  # the same in pieces
     stretch: float  # target pieces for each source piece

@@ -75,7 +75,7 @@ def train(
             rules=spelling.rules(workspace, system.direction.source),
             more_rules={each.source: spelling.rules(workspace, each.source) for each in system.also},
             licences=licences,
-            **json.loads((places["data"] / "lengths.json").read_bytes()),
+            **json.loads((places["data"] / "input.json").read_bytes()),
         )
         model.save(job.out)
         orders = {

@@ -4,27 +4,25 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from sentencepiece import SentencePieceProcessor
 
 from tulkki.corpus.aligner import Alignment, Sentences
 from tulkki.languages import Direction
 from tulkki.models.model import Model
-from tulkki.models.vocabulary import UNKNOWN, Vocabulary, cut, learn
-from tulkki.settings.systems import Units
+from tulkki.models.vocabulary import UNKNOWN, Vocabulary, cut
 
 MOST_LINKS = 3_000_000
 LEAST_SHARE = 0.01
 
 
-def child_vocabulary(
-    parent: Path, directions: list[Direction], texts: list[list[str]], size: int, units: Units
-) -> Vocabulary:
-    """Languages that the parent knows are cut as the parent cut them. A side with a new one gets pieces of its own."""
-    theirs, sides = Vocabulary.load(parent), []
+def known_sides(parent: Path, directions: list[Direction]) -> list[SentencePieceProcessor | None]:
+    """For each of a child's sides, the model with which the parent cut its languages, if it knows them."""
+    theirs = Vocabulary.load(parent)
     known = list(zip(_languages(Model.open(parent).directions), (theirs.source, theirs.target), strict=True))
-    for side, (languages, text) in enumerate(zip(_languages(directions), texts, strict=True)):
-        fitting = [model for codes, model in (known[side], known[1 - side]) if languages <= codes]
-        sides.append(fitting[0] if fitting else learn(text, size, units))
-    return Vocabulary(sides[0], sides[1], theirs.tags)
+    return [
+        next((model for codes, model in (known[side], known[1 - side]) if languages <= codes), None)
+        for side, languages in enumerate(_languages(directions))
+    ]
 
 
 def _languages(directions: list[Direction]) -> list[set[str]]:

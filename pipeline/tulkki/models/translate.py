@@ -16,7 +16,7 @@ from tulkki.models import words
 from tulkki.models.model import Model
 from tulkki.models.parts import passages, runs
 from tulkki.models.search import Batch, Found, Search, Settings, searching
-from tulkki.models.vocabulary import Vocabulary, cut, has_words, source_tag
+from tulkki.models.vocabulary import Vocabulary, cut, has_words, lower_first, source_tag
 
 if TYPE_CHECKING:
     from tulkki.models.rerank import Reranker
@@ -67,7 +67,8 @@ class Translator:
     def parts(self, lines: list[str]) -> list[list[Part]]:
         """Each line as the parts in which it is translated."""
         split = [passages(text, self.model.sentences) for text in normalise(lines, self.rules)]
-        pieces = iter(cut(self.vocabulary.source, [each for line in split for each in line]))
+        texts = [lower_first(each) if self.model.lower_first else each for line in split for each in line]
+        pieces = iter(cut(self.vocabulary.source, texts))
         return [[part for _ in line for part in runs(next(pieces), self.model.longest)] for line in split]
 
     def find(self, search: Search, parts: Iterable[Part]) -> dict[Part, list[Found]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import regex
-from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+from sentencepiece import SentencePieceProcessor, SentencePieceTrainer, set_random_generator_seed
 
 from tulkki.settings.systems import Units
 
@@ -18,6 +18,7 @@ EOS, UNKNOWN = 2, "<unk>"
 MOST_SENTENCES = 200_000
 RESERVED = 4 + 256  # fairseq's four symbols, and a piece for each byte
 WORDS_A_PIECE = 4  # a vocabulary of words is this many times the size of one of subwords
+SAMPLING = 0.3  # the lower, the more often a sentence is cut in an unlikely way
 SYNTHETIC = "<synthetic>"
 # Byte pieces can spell a line break, or half a character.
 _BREAKS = re.compile("[\x00-\x20\x7f-\x9f\u2028\u2029▁]+")
@@ -82,11 +83,19 @@ def cut(model: SentencePieceProcessor, texts: list[str]) -> list[list[str]]:
     return [_words(text) for text in texts] if has_words(model) else list(model.encode(texts, out_type=str))
 
 
-def numbers(model: SentencePieceProcessor, texts: list[str]) -> list[list[int]]:
-    """Each text's pieces as the model numbers them, and EOS."""
+def numbers(model: SentencePieceProcessor, texts: list[str], sampled: bool = False) -> list[list[int]]:
+    """Each text's pieces as the model numbers them, and EOS. A unigram model can cut by chance (Kudo 2018)."""
     if has_words(model):
         return [[*model.piece_to_id(words), EOS] for words in cut(model, texts)]
+    if sampled:
+        # The seed repeats only on one thread.
+        set_random_generator_seed(0)
+        return list(model.encode(texts, add_eos=True, enable_sampling=True, alpha=SAMPLING, num_threads=1))
     return list(model.encode(texts, add_eos=True))
+
+
+def lower_first(text: str) -> str:
+    return text[:1].lower() + text[1:]
 
 
 def pieces_of(model: SentencePieceProcessor) -> list[str]:

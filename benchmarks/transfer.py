@@ -1,0 +1,105 @@
+"""What a parent gains on 3,000 pairs, and the defaults beside fairseq's IWSLT recipe and Multi30k's published score."""
+
+import argparse
+import shutil
+
+from sacrebleu import corpus_bleu
+from sacremoses import MosesPunctNormalizer, MosesTokenizer
+from study import Study, arguments, bleu, gain, heading, line
+from training_peer import IWSLT, Stock
+
+from tulkki.corpus.build import build
+from tulkki.corpus.keys import normalised_keys
+from tulkki.languages import Direction
+from tulkki.leaderboard.events import read_output
+from tulkki.models import recipes
+from tulkki.models.text import Text, training_text
+from tulkki.models.vocabulary import Vocabulary
+from tulkki.plan.selection import ranking
+
+PAIRS = 3000
+CHILDREN = [("fi-en", "es-en"), ("en-as", "en-bn"), ("as-en", "bn-en"), ("fi-en", "bn-en")]  # the last, across fields
+
+
+def small(given: argparse.Namespace) -> Study:
+    study = Study(given, "small")
+    for code in ("fi", "as"):
+        study.pair(code, study.public(code, "train")[:PAIRS], tests=("test", "flores"))
+    for code in ("es", "bn"):
+        study.pair(code)
+    return study
+
+
+def text(study: Study, direction: str) -> Text:
+    parsed = Direction.parse(direction)
+    return training_text(study.workspace, build(study.workspace, parsed.pair), parsed, [])
+
+
+def transfer(given: argparse.Namespace) -> None:
+    study, longer = small(given), 2 * recipes.recipe(None, "transformer").choose(PAIRS).updates
+    systems = {f"{parent}/parent": study.large for _, parent in CHILDREN}
+    for child, _ in CHILDREN:
+        systems |= {f"{child}/alone": {}, f"{child}/alone-longer": {"updates": longer}}
+    study.train(systems | {f"{child}/from-{parent}": {"parent": f"{parent}/parent"} for child, parent in CHILDREN})
+
+    heading("Child", "Parent", "Its English in the parent", "Alone", "With the parent", "Gain", "FLORES: BLEU, chrF++")
+    pairs = []
+    for child, parent in CHILDREN:
+        runs = ranking(study.workspace, Direction.parse(child))
+        names = next(run.system for run in runs if run.system.startswith("alone")), f"from-{parent}"
+        alone, helped = (study.entry(f"{child}/{name}") for name in names)
+        flores = (study.entry(f"{child}/{name}", "flores").mean for name in names)
+        ours, theirs = (normalised_keys(text(study, each).train["en"]) for each in (child, parent))
+        pairs.append((helped, alone))
+        shared = f"{ours.is_in(theirs.implode()).mean():.0%}"
+        outside = " → ".join(f"{each['bleu']:.1f}, {each['chrf']:.1f}" for each in flores)
+        line(child, parent, shared, bleu(alone), bleu(helped), gain(pairs[-1]), outside)
+    line("Mean of the first three", "", "", "", "", gain(*pairs[:3]), "")
+    heading("System", "Pairs", "Updates", "Minutes", "BLEU")
+    for name in systems:
+        run = (entry := study.entry(name)).run
+        line(name, f"{run.train_pairs:,}", f"{run.updates:,}", run.train_seconds / 60, bleu(entry))
+
+
+def stock(given: argparse.Namespace) -> None:
+    study = small(given)
+    study.train({"fi-en/alone": {}})
+    ours, folder = study.entry("fi-en/alone"), study.workspace.root / "stock"
+    shutil.rmtree(folder, ignore_errors=True)
+    peer = Stock(folder, Vocabulary.load(ours.run.folder(study.workspace)))
+    peer.prepare(text(study, "fi-en"), [finnish for _, finnish in study.public("fi", "test")])
+    done, logs = peer.fit(60, IWSLT)
+    (folder / "output.txt").write_text("\n".join(peer.generate("checkpoint_best.pt", "test")[1]) + "\n")
+    study.tulkki("submit", "fi-en", folder / "output.txt", "--test=test", "--name=iwslt")
+    theirs, checks = study.entry("fi-en/iwslt"), [log for log in logs if "valid_bleu" in log]
+    heading("Stock fairseq, IWSLT recipe", "Its updates", "Its minutes", "Tulkki alone", "Times the BLEU")
+    ratio = f"{ours.mean['bleu'] / theirs.mean['bleu']:.2f}"
+    line(bleu(theirs), checks[-1]["valid_num_updates"], done.seconds / 60, bleu(ours), ratio)
+    print("\nStock's BLEU on dev:", ", ".join(log["valid_bleu"] for log in checks))
+
+
+def multi30k(given: argparse.Namespace) -> None:
+    study = Study(given, "multi30k")
+    study.pair("de", tests=("test", "flores"))
+    study.train({"en-de/transformer": {}})
+    entry, flores = (study.entry("en-de/transformer", test) for test in ("test", "flores"))
+    # As Multi30k's own scripts make the text on which the published scores are.
+    normaliser, tokeniser = MosesPunctNormalizer("de"), MosesTokenizer("de")
+    outputs = read_output(study.workspace.kept.root / entry.rows[0].score.outputs)
+    sides = [
+        [tokeniser.tokenize(normaliser.normalize(each.lower()), return_str=True) for each in side]
+        for side in (outputs, [german for _, german in study.public("de", "test")])
+    ]
+    moses = corpus_bleu(
+        sides[0], sides[1:], tokenize="none", smooth_method="none", force=True, use_effective_order=False
+    )
+    heading("Minutes", "Updates", "BLEU on lower-cased Moses tokens", "sacreBLEU", "FLORES: BLEU, chrF++")
+    outside = "{bleu:.1f}, {chrf:.1f}".format(**flores.mean)
+    line(entry.run.train_seconds / 60, f"{entry.run.updates:,}", f"{moses.score:.2f}", bleu(entry), outside)
+
+
+if __name__ == "__main__":
+    parts = {"transfer": transfer, "stock": stock, "multi30k": multi30k}
+    given = arguments(__doc__, list(parts))
+    for name in given.only:
+        parts[name](given)
