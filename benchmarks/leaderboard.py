@@ -1,4 +1,4 @@
-"""Times scoring beside `sacrebleu --paired-bs`, and publishing a board of 50 directions and 500 systems.
+"""Times scoring beside `sacrebleu --paired-bs`, and publishing a board of 50 directions and 600 systems.
 
 python benchmarks/leaderboard.py DATA
 """
@@ -50,13 +50,13 @@ def tulkki(workspace: Workspace, *arguments: object) -> Timed:
     return run("tulkki", "-C", workspace.root, *arguments)
 
 
-def shown(workspace: Workspace) -> Timed:
+def shown(workspace: Workspace, command: str) -> Timed:
     """The median of five runs, since one is too short to trust."""
-    return sorted(tulkki(workspace, "leaderboard") for _ in range(5))[2]
+    return sorted((tulkki(workspace, command) for _ in range(5)), key=lambda run: run.cpu_seconds)[2]
 
 
 def report(task: str, timed: Timed, peer: Timed | None = None) -> None:
-    ratio = f"{peer.seconds / timed.seconds:.1f}x" if peer else ""
+    ratio = f"{peer.cpu_seconds / timed.cpu_seconds:.1f}x" if peer else ""
     print(f"| {task} | {timed.seconds:.2f} | {timed.cpu_seconds:.2f} | {ratio} |", flush=True)
 
 
@@ -98,11 +98,15 @@ def largest_difference(workspace: Workspace, table: str) -> float:
 def widen(workspace: Workspace) -> None:
     """Repeats en-fi's record under private-use language codes. Each direction is then read and written in full."""
     codes = ("q" + "".join(letters) for letters in product(ascii_lowercase, repeat=2))
-    record, settings = workspace.record(EN_FI).path.read_text(), workspace.pairs()[EN_FI]
+    with workspace.editing(EN_FI) as document:
+        document["systems"] = [{"name": f"cat-{number}", "direction": "en-fi", "command": "cat"} for number in (1, 2)]
+    for number in (1, 2):
+        tulkki(workspace, "train", "en-fi", "--name", f"cat-{number}")
+    record, settings = workspace.record(EN_FI).path.read_text(), workspace.pairs()[EN_FI].read_text()
     (workspace.root / "spelling").mkdir()
     for code in islice(codes, DIRECTIONS - 1):
         shutil.copyfile(spelling.SHIPPED / "fi.yaml", workspace.root / "spelling" / f"{code}.yaml")
-        shutil.copyfile(settings, workspace.corpora / f"en-{code}.yaml")
+        (workspace.corpora / f"en-{code}.yaml").write_text(settings.replace("en-fi", f"en-{code}"))
         workspace.record(Pair("en", code)).path.write_text(record.replace('"en-fi"', f'"en-{code}"'))
 
 
@@ -115,7 +119,7 @@ def main() -> None:
         sides = {"en": "newstest2017-enfi-src.en.sgm", "fi": "newstest2017-enfi-ref.fi.sgm"}
         texts = [write(folder / f"news.{code}", read_lines(wmt / name, code)) for code, name in sides.items()]
         *outputs, unscored = systems(wmt, folder, SYSTEMS + 1)
-        print("| Task | Seconds | CPU seconds | Speed against sacreBLEU |\n|---|--:|--:|--:|")
+        print("| Task | Seconds | CPU seconds | Speed against sacreBLEU, by CPU time |\n|---|--:|--:|--:|")
 
         metrics = ("-m", "bleu", "chrf", "ter", "--chrf-word-order", 2)
         peer = run("sacrebleu", texts[1], "-i", *outputs, *metrics, "--paired-bs", "-f", "text", "-w", 4)
@@ -127,13 +131,16 @@ def main() -> None:
         each = [tulkki(apart, "submit", "en-fi", path) for path in outputs]
         total = Timed(sum(one.seconds for one in each), sum(one.cpu_seconds for one in each))
         report("Ten `tulkki submit`s of one file", total, peer)
-        report("`tulkki leaderboard`, 1 direction", shown(together))
+        report("`tulkki --help`", shown(together, "--help"))
+        for command in ("status", "leaderboard"):
+            report(f"`tulkki {command}`, 1 direction", shown(together, command))
 
         widen(together)
         report("`tulkki publish`, 50 directions, 49 of them new", tulkki(together, "publish"))
         newcomer = tulkki(together, "submit", "en-fi", unscored)
         report("`tulkki submit`, 50 directions: one new score, and publishing", newcomer)
-        report("`tulkki leaderboard`, 50 directions", shown(together))
+        for command in ("status", "leaderboard"):
+            report(f"`tulkki {command}`, 50 directions", shown(together, command))
         rows = sum(len(table.rows) for table in board.tables(together))
         print(f"\nThe wide board has {rows} rows. Scores differ from sacreBLEU's by at most {difference:.4f}.")
 

@@ -1,3 +1,4 @@
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -66,6 +67,22 @@ def test_an_edit_keeps_comments_and_an_invalid_one_changes_nothing(workspace):
     with pytest.raises(UserError), workspace.editing(Pair("en", "fi")) as document:
         document["sauces"] = []
     assert path.read_text() == saved
+
+
+def test_an_edit_shows_at_once_in_the_same_process(workspace):
+    path = workspace.corpora / "en-fi.yaml"
+    assert not workspace.pairs()
+    for name in "ab":
+        path.write_text(f"sources: [{{path: {name}.tsv}}]")
+        os.utime(path, (0, 0))
+        assert workspace.pair_file(Pair("en", "fi")).sources[0].label == f"{name}.tsv"
+
+
+@pytest.mark.parametrize("line", ["{}", "[1]", '{"kind": "note", "te', "\0\0"])
+def test_a_damaged_line_of_a_record_is_named(tmp_path, line):
+    (tmp_path / "record.jsonl").write_text(f'{{"text":"yksi","kind":"note"}}\n{line}\n')
+    with pytest.raises(UserError, match="line 2 is damaged"):
+        Record(tmp_path / "record.jsonl").read(Note)
 
 
 def test_a_newer_workspace_is_refused(workspace):

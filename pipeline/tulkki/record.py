@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, Field
 
@@ -21,6 +23,8 @@ class Event(BaseModel, frozen=True, defer_build=True):
 
 
 E = TypeVar("E", bound=Event)
+# How `append` begins a line, which tells its kind with no parsing.
+_START = re.compile(rb'\{"kind": "([a-z ]+)"')
 
 
 @dataclass(frozen=True)
@@ -37,17 +41,23 @@ class Record:
 
     def read(self, kind: type[E]) -> list[E]:
         """The events of one kind, oldest first."""
-        events = []
-        for number, line in enumerate(self._whole_lines().splitlines(), 1):
-            try:
-                fields = json.loads(line)
-                if fields["kind"] == kind.kind:
-                    events.append(kind.model_validate(fields))
-            except ValueError as error:
-                raise UserError(f"{self.path}, line {number} is damaged. Restore the file from a backup.") from error
-        return events
+        return list(_events(self.path, self._whole_lines(), kind))
 
     def _whole_lines(self) -> bytes:
         # A last line with no end is a write that a kill or a full disk cut short.
         data = self.path.read_bytes() if self.path.exists() else b""
         return data[: data.rfind(b"\n") + 1]
+
+
+# One command asks many things of a record. The key holds the file's contents, so another process's event shows.
+@lru_cache(maxsize=32)
+def _events(path: Path, data: bytes, kind: Any) -> list[Any]:
+    events = []
+    for number, line in enumerate(data.splitlines(), 1):
+        try:
+            start = _START.match(line)
+            if (start[1].decode() if start else json.loads(line)["kind"]) == kind.kind:
+                events.append(kind.model_validate_json(line))
+        except (ValueError, LookupError, TypeError) as error:
+            raise UserError(f"{path}, line {number} is damaged. Restore the file from a backup.") from error
+    return events

@@ -1,8 +1,9 @@
 """A workspace: the folder that holds a team's settings, text, record and cache."""
 
+import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,25 @@ from tulkki.store import Store, locked, replacing
 FORMAT = 1
 MARKER = "tulkki.yaml"
 _say_once = cache(say)
+
+
+# These two are asked thousands of times in a large workspace. Their keys hold what is on the disk, so an edit shows.
+@lru_cache(maxsize=8)
+def _pair_files(folder: Path, names: frozenset[str]) -> dict[Pair, list[Path]]:
+    found: dict[Pair, list[Path]] = {}
+    for path in (folder / name for name in sorted(names) if not name.startswith(".")):
+        if path.suffix.lower() in (".yaml", ".yml"):
+            try:
+                found.setdefault(Pair.parse(path.stem), []).append(path)
+            except UserError as error:
+                # A stray file must not stop every pair.
+                _say_once(f"{path} is passed over, because it is not named for a pair. {error}")
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _pair_file(path: Path, contents: bytes) -> PairFile:
+    return check(PairFile, load(path), path)
 
 
 class Workspace:
@@ -58,15 +78,7 @@ class Workspace:
         return {pair: paths[0] for pair, paths in self._files().items()}
 
     def _files(self) -> dict[Pair, list[Path]]:
-        found: dict[Pair, list[Path]] = {}
-        for path in sorted(self.corpora.glob("[!.]*")):
-            if path.suffix.lower() in (".yaml", ".yml"):
-                try:
-                    found.setdefault(Pair.parse(path.stem), []).append(path)
-                except UserError as error:
-                    # A stray file must not stop every pair.
-                    _say_once(f"{path} is passed over, because it is not named for a pair. {error}")
-        return found
+        return _pair_files(self.corpora, frozenset(os.listdir(self.corpora) if self.corpora.is_dir() else ()))  # noqa: PTH208
 
     def _file(self, pair: Pair) -> Path | None:
         paths = self._files().get(pair, [])
@@ -85,7 +97,7 @@ class Workspace:
         path = self._file(pair)
         if path is None:
             raise UserError(f"There is no {pair} corpus here. Add text with `tulkki add {pair} FILE`.")
-        return check(PairFile, load(path), path)
+        return _pair_file(path, path.read_bytes())
 
     @contextmanager
     def editing(self, pair: Pair) -> Iterator[Any]:

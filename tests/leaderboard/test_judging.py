@@ -116,3 +116,9 @@ def test_the_interval_holds_the_share_and_mirrors_when_the_systems_swap(wins, lo
     low, high = verdict.interval
     assert 0 <= low <= verdict.share + 1e-9 and verdict.share - 1e-9 <= high <= 100
     assert mirror.interval == pytest.approx((100 - high, 100 - low), abs=1e-9)
+
+
+def test_an_answer_may_have_a_full_stop_quotes_or_wide_letters(lab, rivals):
+    sheet = csv_sheet(lab, ["Same.", "\uff53\uff41\uff4d\uff45", "“same”", "better"])
+    _, found = judging.read_sheet(lab.workspace, sheet, "")
+    assert (found.wins, found.ties, found.losses) == (1, 3, 0)

@@ -1,6 +1,7 @@
 """The night's rules, pins and `gc`. Training is replaced by a stand-in that makes a folder and records a run."""
 
 import os
+import re
 import time
 from types import SimpleNamespace
 
@@ -12,6 +13,7 @@ from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair
 from tulkki.models.runs import Run, in_use, request
 from tulkki.plan import gc, jobs, pins, retraining, selection
+from tulkki.plan.activity import Failure, failure_log
 from tulkki.plan.status import status
 from tulkki.plan.steps import Systems, When
 
@@ -27,7 +29,7 @@ def lab(workspace, toy, monkeypatch):
     def files(job):
         pl.DataFrame(schema={"language": pl.String, "key": pl.UInt64}).write_parquet(job.out / "seen.parquet")
 
-    def train(workspace, system, corpus, parent, *_):
+    def train(workspace, system, corpora, parent, *_):
         lab.trained.append(system.name)
         folder = workspace.kept.ensure("model", 1, {"number": len(lab.trained)}, files)
         scores[folder.name] = lab.quality
@@ -37,15 +39,15 @@ def lab(workspace, toy, monkeypatch):
             **dict.fromkeys(["train_pairs", "train_seconds", "tokens_per_second", "updates", "parameters"], 1),
             system=system.name,
             model=folder.name,
-            corpus=corpus.version,
+            corpus=corpora[system.direction].version,
             settings={},
             parent_model=parent and parent.name,
             command="",
-            request=request(system),
+            request=request(workspace, system),
             licences=[],
         )
         workspace.record(pair).append(run)
-        return run
+        return [run]
 
     def systems(**entries):
         with workspace.editing(pair) as document:
@@ -168,6 +170,28 @@ def test_gc_leaves_what_a_running_job_may_use_and_recent_checkpoints(workspace, 
     assert gc.collect(workspace) == 8
     assert [each.exists() for each in (model, dataset, recent)] == [False, False, True]
     assert build(workspace, Pair("en", "qaa")) == corpus
+
+
+def test_gc_keeps_the_report_of_a_version_that_is_held_back(workspace, toy):
+    build(workspace, pair := toy(workspace, "qaa"))
+    source = workspace.data / "qaa-train.tsv"
+    source.write_text("".join(source.read_text().splitlines(keepends=True)[:100]))
+    build(workspace, pair)
+    gc.collect(workspace)
+    report = re.search(r"See (\S+), and", next(status(workspace)))[1]
+    assert (workspace.root / report).is_file()
+
+
+def test_status_tells_a_missing_download_from_a_change_and_a_mended_failure_from_a_standing_one(workspace, lab):
+    lab.systems(a={})
+    for job in ("train_pair en-qaa/a", "publish_leaderboard publish"):
+        failure_log(workspace).append(Failure(job=job, cause="The disk is full."))
+    lab.night()
+    with workspace.editing(DIRECTION.pair) as document:
+        document["sources"].append({"url": "http://127.0.0.1/news.tsv"})
+    corpus, _, mended, standing = status(workspace)
+    assert "has yet to download news.tsv" in corpus
+    assert ("new result since" in mended, "new result since" in standing) == (True, False)
 
 
 def test_gc_drops_a_download_once_no_yaml_names_it(workspace):

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help answers at once."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -27,6 +28,8 @@ def options(
 
 
 def main() -> None:
+    # A short command makes little but modules, and would spend a fifth of its time searching those for cycles.
+    gc.set_threshold(100_000)
     try:
         app(prog_name="tulkki")
     except UserError as error:
@@ -35,3 +38,5 @@ def main() -> None:
     except OSError as error:
         say(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         sys.exit(1)
+    finally:
+        gc.freeze()

@@ -80,6 +80,22 @@ def submit(
     print(f"The site is at {index}")
 
 
+@app.command()
+def withdraw(
+    context: typer.Context,
+    direction: DirectionArgument,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The name that it was submitted under.")],
+    test: Annotated[str | None, typer.Option(metavar="NAME", help="The default is every test set.")] = None,
+) -> None:
+    """Take a submitted output off the leaderboard."""
+    from tulkki.languages import Direction
+    from tulkki.leaderboard import site, submissions
+
+    workspace, parsed = open_workspace(context), Direction.parse(direction)
+    print(f"{parsed}/{name} is withdrawn from {', '.join(submissions.withdraw(workspace, parsed, name, test))}.")
+    print(f"The site is at {site.publish(workspace)}")
+
+
 @export.command("table")
 def export_table(
     context: typer.Context,

@@ -11,7 +11,7 @@ from tulkki.corpus.versions import Corpus
 from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair
 from tulkki.leaderboard import bootstrap
-from tulkki.leaderboard.events import SAMPLES, Judgement, Score, Sheet
+from tulkki.leaderboard.events import SAMPLES, Judgement, Score, Sheet, not_withdrawn
 from tulkki.leaderboard.provenance import Provenance
 from tulkki.leaderboard.verdicts import Verdict, verdicts
 from tulkki.models.runs import Run
@@ -149,6 +149,7 @@ class Table:
     entries: list[Entry]  # best first, and the unranked last
     verdicts: list[Verdict]
     outdated: list[str]  # systems whose only score is on an earlier version of the test set
+    lost: list[str]  # systems whose score has lost its files
 
     @property
     def rows(self) -> list[Row]:
@@ -194,7 +195,7 @@ def tables(workspace: Workspace, directions: list[Direction] | None = None) -> l
 
 def _standings(workspace: Workspace, provenance: Provenance, pair: Pair) -> list[Standings]:
     record = workspace.record(pair)
-    every_score = record.read(Score)
+    every_score = not_withdrawn(record, Score)
     if not every_score:
         return []
     corpora = provenance.corpora(pair)
@@ -203,13 +204,13 @@ def _standings(workspace: Workspace, provenance: Provenance, pair: Pair) -> list
     now = corpora[-1]
     public = _public_tests(workspace, pair, now)
     found = []
-    for direction in {score.direction for score in every_score}:
+    for direction in {score.direction for score in every_score if score.origin != "baseline"}:
         scores = [score for score in every_score if score.direction == direction]
         made = []
         for test, info in sorted(now.tests.items()):
             on_test = [score for score in scores if score.test == test]
             latest = {score.system: score for score in on_test if score.test_digest == info.digest}
-            rows = [_row(workspace, provenance, score) for score in latest.values()]
+            rows = [_row(workspace, provenance, score) for score in latest.values() if score.has_files(workspace)]
             if rows:
                 table = Table(
                     direction,
@@ -221,6 +222,7 @@ def _standings(workspace: Workspace, provenance: Provenance, pair: Pair) -> list
                     entries=_ranked(_entries(rows)),
                     verdicts=verdicts(sheets, judgements, list(latest.values())),
                     outdated=sorted({score.system for score in on_test} - set(latest)),
+                    lost=sorted(set(latest) - {row.score.system for row in rows}),
                 )
                 made.append(table)
         if made:

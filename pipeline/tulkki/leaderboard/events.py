@@ -1,12 +1,13 @@
 """What the record says of evaluation: outputs that were submitted, scores, and speakers' judgements."""
 
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel
 
-from tulkki.record import Event
+from tulkki.record import Event, Record
 from tulkki.settings.systems import DirectionField
+from tulkki.workspace import Workspace
 
 Origin = Literal["baseline", "trained", "submitted"]
 
@@ -22,6 +23,15 @@ class Submission(Event, frozen=True):
     system: str
     sources: str  # a fingerprint of the sentences that were translated
     outputs: str  # the folder's name among the workspace's kept files
+
+
+class Withdrawal(Event, frozen=True):
+    """What was submitted under this name up to now is off the board, with its scores."""
+
+    kind: ClassVar[str] = "withdrawal"
+    direction: DirectionField
+    test: str
+    system: str
 
 
 class Totals(BaseModel, frozen=True, defer_build=True):
@@ -82,6 +92,10 @@ class Score(Event, frozen=True):
     measures: Measures
     off_target: OffTarget | None = None  # of a zero-shot output
 
+    def has_files(self, workspace: Workspace) -> bool:
+        """A backup that was made during a job can hold the event without them."""
+        return all((workspace.kept.root / name).is_dir() for name in (self.outputs, self.statistics))
+
 
 class Sheet(Event, frozen=True):
     """The key to a blind sheet. It stays in the record, so that the sheet itself gives nothing away."""
@@ -106,6 +120,16 @@ class Judgement(Event, frozen=True):
     wins: int
     ties: int
     losses: int
+
+
+E = TypeVar("E", Submission, Score)
+
+
+def not_withdrawn(record: Record, kind: type[E]) -> list[E]:
+    ends = {(each.direction, each.test, each.system): each.time for each in record.read(Withdrawal)}
+    return [
+        each for each in record.read(kind) if each.time >= ends.get((each.direction, each.test, each.system), each.time)
+    ]
 
 
 def read_output(folder: Path) -> list[str]:

@@ -13,6 +13,8 @@ from typing import Any
 from tulkki.leaderboard import wording
 from tulkki.leaderboard.board import METRICS, Entry, Row, Table
 
+NAMES = ("System", "Parent")
+PAGE_CHARACTERS = 90
 SIZES = ("train_pairs", "synthetic_pairs", "train_seconds", "updates", "parameters")
 
 
@@ -70,9 +72,8 @@ def as_csv(tables: list[Table]) -> str:
     # Columns are named here where a value is nested, so that each row has them all, whatever it holds.
     nested = dict.fromkeys(("plain", "unseen", "seeds"), tuple(METRICS))
     nested |= dict.fromkeys(("over_baseline", "over_no_parent"), ("bleu", "p_value"))
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    for number, record in enumerate(records(tables)):
+    rows = []
+    for record in records(tables):
         cells = {}
         for name, value in record.items():
             if name.endswith("_ci"):
@@ -85,17 +86,22 @@ def as_csv(tables: list[Table]) -> str:
                 cells[name] = " ".join(value)
             elif name not in ("p_values", "judgements"):
                 cells[name] = value
-        if number == 0:
-            writer.writerow(cells)
-        writer.writerow(
-            round(cell, 4) if isinstance(cell, float) else spreadsheet_text(cell) for cell in cells.values()
-        )
+        rows.append({name: round(cell, 4) if isinstance(cell, float) else cell for name, cell in cells.items()})
+    return csv_text([*map(list, rows[:1]), *(list(row.values()) for row in rows)])
+
+
+def csv_text(rows: list[list[Any]]) -> str:
+    """With no cell that a spreadsheet would run."""
+    # Polars takes longer to import than `leaderboard --json` takes to run.
+    import polars as pl
+
+    from tulkki.corpus.spreadsheet import guarded
+
+    texts = pl.Series([cell for row in rows for cell in row if isinstance(cell, str)], dtype=pl.String)
+    safe = dict(zip(texts, pl.select(guarded(pl.lit(texts))).to_series(), strict=True))
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([safe.get(cell, cell) for cell in row] for row in rows)
     return text.getvalue()
-
-
-def spreadsheet_text(cell: object) -> object:
-    """A spreadsheet runs a CSV cell that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def _grid(table: Table) -> list[list[str]]:
@@ -141,7 +147,7 @@ def as_markdown(tables: list[Table]) -> str:
     lines = []
     for table in tables:
         header, *rows = _grid(table)
-        rule = [":--" if name in ("System", "Parent") else "--:" for name in header]
+        rule = [":--" if name in NAMES else "--:" for name in header]
         lines += [f"## {_markdown(_caption(table))}", ""]
         lines += [f"| {' | '.join(map(_markdown, row))} |" for row in (header, rule, *rows)]
         lines += ["", *(f"- {_markdown(note)}" for note in _notes(table)), ""]
@@ -159,14 +165,32 @@ def _latex(text: str) -> str:
     return re.sub("-(?=-)", "-{}", " ".join(text.split()).translate(_LATEX))
 
 
+def _latex_columns(grid: list[list[str]]) -> list[str]:
+    """Names wrap where the table would be wider than a page. A character takes about half an em."""
+    widths = {column[0]: max(map(len, column)) + 2 for column in zip(*grid, strict=True)}
+    names = sum(widths.get(name, 0) for name in NAMES)
+    room = rf"\dimexpr(\textwidth-{(sum(widths.values()) - names + 4) / 2}em)"
+    fits = sum(widths.values()) <= PAGE_CHARACTERS
+    return [
+        "r" if name not in NAMES else "l" if fits else rf"p{{{room}*{width}/{names}\relax}}"
+        for name, width in widths.items()
+    ]
+
+
+def _latex_row(row: list[str], columns: list[str]) -> str:
+    cells = zip(map(_latex, row), columns, strict=True)
+    return " & ".join(rf"\raggedright {cell}" if column[0] == "p" else cell for cell, column in cells) + r" \\"
+
+
 def as_latex(tables: list[Table]) -> str:
     lines = [r"% Needs \usepackage{booktabs}."]
     for table in tables:
         header, *rows = _grid(table)
-        columns = "".join("l" if name in ("System", "Parent") else "r" for name in header)
-        head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in (header, *rows))
+        columns = _latex_columns([header, *rows])
+        head, *body = (_latex_row(row, columns) for row in (header, *rows))
         notes = [_latex(note).replace(r"\textbar{}", r"\textbar\allowbreak{}") + r"\par" for note in _notes(table)]
-        lines += [r"\begin{table*}", r"\centering\small", rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head]
+        lines += [r"\begin{table*}", r"\centering\small\setlength{\tabcolsep}{4pt}"]
+        lines += [rf"\begin{{tabular}}{{{''.join(columns)}}}", r"\toprule", head]
         lines += [r"\midrule", *body, r"\bottomrule", r"\end{tabular}", rf"\caption{{{_latex(_caption(table))}.}}"]
         lines += [r"\raggedright\scriptsize", *notes, r"\end{table*}", ""]
     return "\n".join(lines)

@@ -1,9 +1,9 @@
 """Human judgement: a blind A/B sheet goes out, and a speaker's answers come back."""
 
-import csv
 import random
 import re
 import secrets
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from tulkki.errors import UserError
 from tulkki.languages import Direction, language_name
 from tulkki.leaderboard.board import board
 from tulkki.leaderboard.events import Judgement, Sheet, read_output
-from tulkki.leaderboard.exports import spreadsheet_text
+from tulkki.leaderboard.exports import csv_text
 from tulkki.leaderboard.pages import writing_direction
 from tulkki.leaderboard.submissions import choose_test
 from tulkki.leaderboard.texts import read_test
@@ -84,8 +84,7 @@ def write_sheet(
 
 def _write_csv(rows: list[list[str]], path: Path) -> None:
     # Excel needs the byte order mark to read UTF-8.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows(map(spreadsheet_text, row) for row in rows)
+    path.write_text(csv_text(rows), encoding="utf-8-sig")
 
 
 def _write_workbook(rows: list[list[str]], path: Path) -> None:
@@ -109,6 +108,11 @@ def _write_workbook(rows: list[list[str]], path: Path) -> None:
     book.save(path)
 
 
+def _plain(cell: str) -> str:
+    """Without what keyboards and autocorrection add: capitals, wide letters, quotes and a full stop."""
+    return unicodedata.normalize("NFKC", cell).casefold().strip(" .!'\"“”‘’。")
+
+
 def read_sheet(workspace: Workspace, path: Path, judge: str, encoding: str | None = None) -> tuple[Sheet, Judgement]:
     """Records a filled sheet. Rows may be sorted, deleted or left blank; a judge's later reading counts."""
     encoding = check(Source, {"path": str(path), "encoding": encoding}).encoding
@@ -119,7 +123,9 @@ def read_sheet(workspace: Workspace, path: Path, judge: str, encoding: str | Non
     for line, cells in enumerate(read_rows(path, encoding), 1):
         cells = [cell.strip() for cell in cells]
         asked_in = cells.index(QUESTION) if QUESTION in cells else asked_in
-        found = next(((column, match) for column, cell in enumerate(cells) if (match := ROW_ID.fullmatch(cell))), None)
+        found = next(
+            ((column, match) for column, cell in enumerate(cells) if (match := ROW_ID.fullmatch(_plain(cell)))), None
+        )
         if found is None:
             continue
         column, match = found
@@ -134,7 +140,7 @@ def read_sheet(workspace: Workspace, path: Path, judge: str, encoding: str | Non
         given = cells[place] if place < len(cells) else ""
         if not given:
             continue
-        if (answer := ANSWERS.get(given.lower())) is None:
+        if (answer := ANSWERS.get(_plain(given))) is None:
             raise UserError(f"{path}, row {line}: {given!r} is no answer. Write A, B or same; nothing was recorded.")
         counts[
             "ties" if answer == "same" else "wins" if (answer == "B") == sheet.swapped[number - 1] else "losses"

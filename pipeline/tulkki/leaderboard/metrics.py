@@ -10,6 +10,7 @@ from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
 
 from tulkki.corpus.spelling import Rules, unify
+from tulkki.corpus.text import UNSPACED
 from tulkki.leaderboard import bootstrap
 from tulkki.leaderboard.bootstrap import Floats
 from tulkki.leaderboard.chrf import FastCHRF
@@ -19,7 +20,6 @@ from tulkki.leaderboard.texts import spelling_id
 
 Statistics = dict[str, Floats]  # for each metric: (sentences, its counts)
 
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 NOT_EUROPEAN = r"[^\P{L}\p{Latin}\p{Cyrillic}\p{Greek}\p{Common}]"
 
 
@@ -38,7 +38,7 @@ def tokeniser(language: str, references: list[str]) -> str:
         return "zh"
     text = "".join(references[:: len(references) // 200 + 1])
     enough = len(regex.findall(r"\p{L}", text)) / 5
-    if len(regex.findall(UNSPACED, text)) > enough:
+    if len(regex.findall(f"[{UNSPACED}]", text)) > enough:
         return "char"
     return "intl" if len(regex.findall(NOT_EUROPEAN, text)) > enough else "13a"
 

@@ -71,7 +71,8 @@ class Family(NamedTuple):
 
 def write_direction(workspace: Workspace, standings: Standings, families: dict[str, Family], folder: Path) -> None:
     report = standings.corpora[-1].folder(workspace) / "report.html"
-    public = [table for table in standings.tables if not table.private]
+    # A corpus whose files are lost until the next build must not hold up the site.
+    public = [table for table in standings.tables if not table.private and report.parent.is_dir()]
     # A report keeps a private test set's sentences out only if it was private at the build.
     built = standings.corpora[-1].tests
     has_report = report.is_file() and all(built[table.test].private for table in standings.tables if table.private)

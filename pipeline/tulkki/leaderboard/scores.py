@@ -1,5 +1,6 @@
 """Scoring: translates each test set with each system that has no score on it yet, and records the result."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,7 +11,16 @@ from numpy.typing import NDArray
 from tulkki.corpus import spelling, versions
 from tulkki.errors import UserError
 from tulkki.languages import Direction
-from tulkki.leaderboard.events import Measures, OffTarget, Origin, Score, Submission, read_output, write_output
+from tulkki.leaderboard.events import (
+    Measures,
+    OffTarget,
+    Origin,
+    Score,
+    Submission,
+    not_withdrawn,
+    read_output,
+    write_output,
+)
 from tulkki.leaderboard.texts import Texts, read_test, spelling_id
 from tulkki.models.runs import Promotion, Run, usable
 from tulkki.models.seen import seen_rows
@@ -30,7 +40,11 @@ def entered(workspace: Workspace) -> list[Direction]:
     """The directions that have a trained or a submitted system."""
     records = [workspace.record(pair) for pair in workspace.pairs()]
     trained = {each.direction for record in records for each in record.read(Promotion)}
-    return sorted(trained | {each.direction for record in records for each in record.read(Submission)})
+    return sorted(trained | {each.direction for record in records for each in not_withdrawn(record, Submission)})
+
+
+def scoring_lock(workspace: Workspace, direction: Direction) -> AbstractContextManager[int]:
+    return workspace.lock(f"score-{direction}", f"Waiting for another process that is scoring {direction}.")
 
 
 def score_direction(workspace: Workspace, direction: Direction) -> None:
@@ -39,14 +53,16 @@ def score_direction(workspace: Workspace, direction: Direction) -> None:
     A model that cannot be used does not hold up the others: its error is raised after they are scored.
     """
     failures: dict[str, str] = {}
-    with workspace.lock(f"score-{direction}", f"Waiting for another process that is scoring {direction}."):
+    with scoring_lock(workspace, direction):
         corpus = versions.current(workspace, direction.pair)
         if corpus is None:
             return
         record = workspace.record(direction.pair)
-        scores = {(each.test, each.system): each for each in record.read(Score) if each.direction == direction}
+        scores = {
+            (each.test, each.system): each for each in not_withdrawn(record, Score) if each.direction == direction
+        }
         submissions = {
-            (each.test, each.system): each for each in record.read(Submission) if each.direction == direction
+            (each.test, each.system): each for each in not_withdrawn(record, Submission) if each.direction == direction
         }
         runs = usable(workspace, direction)
         for name, info in corpus.tests.items():
@@ -101,7 +117,8 @@ class _Test:
         return Scorer(self.texts.references, self.direction.target, self.rules[self.direction.target])
 
     def is_due(self, entrant: Run | Submission | None, last: Score | None) -> bool:
-        current = last if last and (last.test_digest, last.method) == (self.digest, self.method) else None
+        same = last and (last.test_digest, last.method) == (self.digest, self.method) and last.has_files(self.workspace)
+        current = last if same else None
         if isinstance(entrant, Submission):
             scored = current is not None and current.outputs == entrant.outputs
             return not scored and entrant.sources == self.texts.sources_id
@@ -118,6 +135,8 @@ class _Test:
         origin: Origin = "trained" if run else "submitted" if entrant else "baseline"
         if isinstance(entrant, Submission):
             outputs = kept.root / entrant.outputs
+            if not outputs.is_dir():
+                raise UserError("Its output is missing from record/files. Submit it again, or withdraw it.")
         else:
             inputs = {"direction": str(self.direction), "model": model, "sources": self.texts.sources_id}
             outputs = kept.ensure("outputs", 1, inputs, lambda job: write_output(job.out, self._translate(run)))

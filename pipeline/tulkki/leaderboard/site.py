@@ -63,7 +63,7 @@ def _build(workspace: Workspace, draft: Path, site: Path, old: dict[str, str]) -
         rows = [row for table in standings.tables for row in table.rows if row.run]
         newest = {row.score.system: row.run for row in sorted(rows, key=lambda row: row.score.time) if row.run}
         families = {system: _family(provenance, run, shown) for system, run in newest.items()}
-        manifest[name] = fingerprint([code, _state(standings), repr(families)])
+        manifest[name] = fingerprint([code, _state(workspace, standings), repr(families)])
         if manifest[name] == old.get(name) and (site / name).is_dir():
             shutil.copytree(site / name, draft / name, copy_function=_link)
         else:
@@ -88,11 +88,13 @@ def _carry_over(site: Path, draft: Path) -> None:
                 shutil.copy2(path, draft, follow_symlinks=False)
 
 
-def _state(standings: Standings) -> object:
+def _state(workspace: Workspace, standings: Standings) -> object:
     """Events never change, so their times stand for them."""
     times = [event.time.isoformat() for event in (*standings.corpora, *standings.scores)]
-    tables = [(each.private, repr(each.verdicts), [row.outdated for row in each.rows]) for each in standings.tables]
-    return [times, tables]
+    tables = [
+        (each.private, repr(each.verdicts), each.lost, [row.outdated for row in each.rows]) for each in standings.tables
+    ]
+    return [times, tables, standings.corpora[-1].folder(workspace).is_dir()]
 
 
 def _family(provenance: Provenance, run: Run, shown: set[tuple[str, str | None]]) -> Family:

@@ -10,7 +10,8 @@ from tulkki.corpus.sources import read_lines
 from tulkki.corpus.text import tokenised
 from tulkki.errors import UserError
 from tulkki.languages import Direction
-from tulkki.leaderboard.events import Submission, write_output
+from tulkki.leaderboard.events import Submission, Withdrawal, not_withdrawn, write_output
+from tulkki.leaderboard.scores import scoring_lock
 from tulkki.leaderboard.texts import read_test
 from tulkki.models.runs import in_use
 from tulkki.progress import say
@@ -83,15 +84,41 @@ def submit(workspace: Workspace, direction: Direction, test: str | None, outputs
     for output in outputs:
         if _in_pieces(output.lines) and not _in_pieces([each[0] for each in texts.references]):
             say(f"{output.place} looks tokenised, which lowers its scores. Detokenise it, and submit it again.")
+        if _has_sources(output.lines, texts.sources):
+            say(f"{output.place} has the source in its lines too, which lowers its scores. Submit only translations.")
         folder = _keep(workspace, output.lines[:count])
         workspace.record(direction.pair).append(
             Submission(direction=direction, test=test, system=output.system, sources=texts.sources_id, outputs=folder)
         )
 
 
+def withdraw(workspace: Workspace, direction: Direction, name: str, test: str | None) -> list[str]:
+    """Takes a submission off one test set, or off all, and returns their names. The record keeps its scores."""
+    record = workspace.record(direction.pair)
+    with scoring_lock(workspace, direction):
+        submitted = [each for each in not_withdrawn(record, Submission) if each.direction == direction]
+        tests = sorted({each.test for each in submitted if each.system == name})
+        if not tests:
+            known = sorted({each.system for each in submitted})
+            hint = suggestion(name, known) if known else "Only output from `tulkki submit` can be withdrawn."
+            raise UserError(f"{direction} has no submission named {name!r}. {hint}")
+        if test is not None and test not in tests:
+            raise UserError(f"{name} was not submitted on {test!r}. {suggestion(test, tests)}")
+        tests = tests if test is None else [test]
+        for each in tests:
+            record.append(Withdrawal(direction=direction, test=each, system=name))
+    return tests
+
+
 def _in_pieces(lines: list[str]) -> bool:
     """Whether Moses's tokens, or the marks of BPE or SentencePiece, are left in the text."""
     return tokenised(pl.Series(lines)) or sum("@@ " in line or "▁" in line for line in lines) > len(lines) / 10
+
+
+def _has_sources(lines: list[str], sources: list[str]) -> bool:
+    """Whether it is a table of sources and translations."""
+    beside = sum(source in line and len(line) > 1.3 * len(source) for line, source in zip(lines, sources, strict=False))
+    return beside > len(sources) / 2
 
 
 def _keep(workspace: Workspace, lines: list[str]) -> str:

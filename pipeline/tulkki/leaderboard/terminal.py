@@ -9,7 +9,7 @@ from rich.text import Text
 from tulkki.languages import Direction
 from tulkki.leaderboard import wording
 from tulkki.leaderboard.board import METRICS, Entry, Table, tables
-from tulkki.leaderboard.events import Score
+from tulkki.leaderboard.events import Score, not_withdrawn
 from tulkki.workspace import Workspace
 
 Line = tuple[str, str]  # its text and its style
@@ -24,7 +24,8 @@ def show(workspace: Workspace, directions: list[Direction] | None = None) -> Non
     found = tables(workspace, directions)
     if not found:
         print("No scores yet. Train a system with `tulkki train`, or score an outside one with `tulkki submit`.")
-        if any(workspace.record(pair).read(Score) for pair in workspace.pairs()):
+        scores = (score for pair in workspace.pairs() for score in not_withdrawn(workspace.record(pair), Score))
+        if any(score.origin != "baseline" and score.direction in (directions or [score.direction]) for score in scores):
             print("After a test set has changed, `tulkki publish` scores the systems on it.")
         return
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize

@@ -7,6 +7,7 @@ import polars as pl
 
 from tulkki.corpus.spelling import Rules
 from tulkki.corpus.versions import Corpus
+from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.store import fingerprint
 from tulkki.workspace import Workspace
@@ -24,6 +25,8 @@ class Texts:
 
 
 def read_test(workspace: Workspace, corpus: Corpus, direction: Direction, test: str) -> Texts:
+    if not corpus.folder(workspace).is_dir():
+        raise UserError(f"The files of {direction.pair}'s corpus are missing. Run `tulkki build {direction.pair}`.")
     table = pl.read_parquet(corpus.folder(workspace) / "tests" / f"{test}.parquet", glob=False)
     source, target = direction.columns
     further = table[f"more_{target}"].to_list() if f"more_{target}" in table.columns else [None] * len(table)

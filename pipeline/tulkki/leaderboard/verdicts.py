@@ -64,7 +64,7 @@ def verdicts(sheets: list[Sheet], judgements: list[Judgement], scores: list[Scor
             current=tuple(map(outputs.get, sheet.systems)) == sheet.outputs,
         )
         for sheet in sheets
-        if (sheet.direction, sheet.test, sheet.test_digest) in here
+        if (sheet.direction, sheet.test, sheet.test_digest) in here and set(sheet.systems) <= set(outputs)
         for each in latest.values()
         if each.sheet == sheet.code
     ]

@@ -38,8 +38,10 @@ KINDS = {
 
 
 def entry_marks(table: Table, entry: Entry) -> list[Mark]:
-    marks = [KINDS[entry.kind]] if entry.kind in KINDS else []
     run = entry.run
+    # One model with a reranker is an ensemble only in the YAML.
+    single = run and entry.kind == "ensemble" and len(run.uses) == 1
+    marks = [KINDS[entry.kind]] if entry.kind in KINDS and not single else []
     if run and not run.outside and entry.rows[0].outside:
         marks.append(Mark("partly outside", "It runs an outside command, whose training text is unknown."))
     if run and run.settings.get("rerank"):
@@ -112,6 +114,8 @@ def totals(scores: Totals) -> str:
 
 def footnotes(table: Table) -> list[str]:
     notes = []
+    if any(entry.over_no_parent for entry in table.entries):
+        notes.append("Alone is the same recipe and units with no parent, no other direction and no synthetic text.")
     if written := [(row.score.system, each) for row in table.rows if (each := plain(row))]:
         figures = "; ".join(f"{name} {each.bleu:.2f}/{each.chrf:.2f}/{each.ter:.2f}" for name, each in written)
         notes.append(f"Plain sacreBLEU, with spelling as written (BLEU/chrF++/TER): {figures}.")
@@ -122,6 +126,10 @@ def footnotes(table: Table) -> list[str]:
             notes.append(f"{name} is not ranked: it saw {overlap.sentences:,} of the test sentences in training.{rest}")
     if table.outdated:
         notes.append(f"Scored only on an earlier version of this test set: {', '.join(table.outdated)}.")
+    if table.lost:
+        notes.append(
+            f"Left out until `tulkki publish` scores them again, as files are missing: {', '.join(table.lost)}."
+        )
     return notes
 
 

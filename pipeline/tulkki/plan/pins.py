@@ -15,7 +15,8 @@ def models(workspace: Workspace, direction: Direction, name: str) -> dict[str, R
 
 
 def listing(workspace: Workspace, direction: Direction) -> Iterator[str]:
-    chosen(workspace, direction, None)
+    if not in_use(workspace, direction):
+        raise UserError(f"There is no {direction} model yet. Train one with `tulkki train {direction}`.")
     scores = dev_scores(workspace, direction)
     for name, used in in_use(workspace, direction).items():
         yield f"{direction}/{name}"
@@ -23,22 +24,30 @@ def listing(workspace: Workspace, direction: Direction) -> Iterator[str]:
         for model, run in models(workspace, direction, name).items():
             note = state if model == used.model else "" if run.folder(workspace).is_dir() else "its files are gone"
             score = f"chrF++ {scores[model].chrf:.1f} on dev" if model in scores else "not scored"
-            yield f"  {model}  {run.time:%Y-%m-%d %H:%M}  {run.train_pairs:,} pairs  {score}  {note}".rstrip()
+            yield f"  {model}  {run.time:%Y-%m-%d %H:%M}  {_made_of(run)}  {score}  {note}".rstrip()
+
+
+def _made_of(run: Run) -> str:
+    if not run.trained:
+        return run.recipe
+    return f"{run.train_pairs:,} pairs" + (f" and {run.synthetic_pairs:,} synthetic" if run.synthetic_pairs else "")
 
 
 def pin(workspace: Workspace, direction: Direction, name: str | None, model: str | None) -> Run:
     """Holds a system at the named model, or else at the one in use."""
     today = chosen(workspace, direction, name)
     name, model = today.system, model or today.model
+    if today.outside:
+        raise UserError(f"{direction}/{name} is an outside command, so Tulkki has no model of it to hold.")
     # Under the system's lock, so that neither a promotion nor `gc` comes in between.
-    with workspace.lock(f"train-{direction}/{name}", f"Waiting for the training of {direction}/{name} to end."):
-        used = in_use(workspace, direction)[name]
+    system = f"{today.trained_on[0] if today.trained_on else direction}/{name}"
+    with workspace.lock(f"train-{system}", f"Waiting for the training of {system} to end."):
         run = models(workspace, direction, name).get(model)
         if run is None or not run.folder(workspace).is_dir():
             raise UserError(f"{direction}/{name} has no files of {model}. See `tulkki models {direction}`.")
         record = workspace.record(direction.pair)
         record.append(Pin(direction=direction, system=name, pinned=True))
-        if run.model != used.model:
+        if run.model != in_use(workspace, direction)[name].model:
             record.append(Promotion(direction=direction, system=name, model=run.model))
     return run
 

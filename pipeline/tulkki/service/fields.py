@@ -1,4 +1,4 @@
-"""The DAGs' forms as Airflow draws them. It opens with the first section, and folds the others."""
+"""The DAGs' forms as Airflow draws them. It folds no section, so all that a first run needs is at the top."""
 
 from typing import Any, get_args
 
@@ -45,12 +45,12 @@ def training(recipes: list[str]) -> dict[str, Param]:
         "updates": _field("Updates", "Or for exactly this many updates.", "integer"),
     }
     sections = {
-        "About the new text": {
+        "Optional: about the new text": {
             "licence": _field("Licence", "Such as CC-BY-4.0."),
             "columns": _field("Columns", "Only where a file's cannot be told apart, such as en=2,fi=3."),
             "encoding": _field("Encoding", "Of files that are not UTF-8, such as windows-1252."),
         },
-        "Model and training": {
+        "Optional: model and training": {
             "recipe": _choice("Recipe", "The default is transformer.", *recipes),
             "seed": _field("Seed", "The default is 1.", "integer"),
             "units": _choice("Units", "What text is cut into.", *get_args(Units)),
@@ -61,7 +61,7 @@ def training(recipes: list[str]) -> dict[str, Param]:
             "freeze": _lines("Freeze", "Keep this part of the parent as it is: encoder or decoder."),
             "temperature": _field("Temperature", "1 takes each text by its size; more evens them out.", "number"),
         },
-        "Back-translation and teachers": {
+        "Optional: back-translation and teachers": {
             "monolingual": _lines("Monolingual text", "New text in one language: a file or a URL on each line."),
             "monolingual_language": _field("Its language", "The default is the target, or for a teacher the source."),
             "back_translate": _switch("Back-translate", "Also train on the target's monolingual text."),
@@ -69,11 +69,11 @@ def training(recipes: list[str]) -> dict[str, Param]:
             "round_trip": _field("Round trip", "The system that checks back-translations; or none."),
             "teacher": _field("Teacher", "Train a small, fast model on this system's output."),
         },
-        "Pivots and ensembles": {
+        "Optional: pivots and ensembles": {
             "pivot": _lines("Pivot", "A language to go through, such as en; or two systems, as fi-en/NAME."),
             "ensemble": _lines("Ensemble", "The systems that translate together, one name a line."),
             "rerank": _switch("Rerank", "Rerank the best system's or the ensemble's output."),
         },
     }
-    folded = {key: field | {"section": name} for name, fields in sections.items() for key, field in fields.items()}
-    return {key: Param(**field) for key, field in (first | folded).items()}
+    rest = {key: field | {"section": name} for name, fields in sections.items() for key, field in fields.items()}
+    return {key: Param(**field) for key, field in (first | rest).items()}
