@@ -12,13 +12,14 @@ optimisers:
 shape: [width, feed_forward, heads, encoder_layers, decoder_layers]
 # It multiplies these settings. Whole words start better from alignments than their parts do, and at the full rate
 # a child forgets what its parent knew.
-child: {vocabulary: 1.5, updates: 0.4, matrix_lr: 0.25}
+child: {vocabulary: 1.5, updates: 0.4, matrix_lr: 0.17, r_drop: 0}
 # The last row that the corpus reaches applies. Columns after `updates` are fairseq's options.
 sizes:
-  columns: [pairs, vocabulary, updates, max_tokens, lr, dropout, width, feed_forward, encoder_layers, decoder_layers]
+  columns:
+    [pairs, vocabulary, updates, max_tokens, lr, dropout, r_drop, width, feed_forward, encoder_layers, decoder_layers]
   rows:
-    - [     0,  1000,   800,  512, 0.003, 0.3, 128,  512, 2, 2]
-    - [  1500,  2000,  2000, 1024, 0.003, 0.3, 256,  512, 2, 2]
-    - [ 10000,  4000,  6000, 2048, 0.006, 0.2, 256, 1024, 3, 3]
-    - [100000,  8000, 15000, 4096, 0.006, 0.1, 256, 1024, 4, 3]
-    - [400000, 16000, 30000, 8192, 0.004, 0.1, 512, 2048, 6, 3]
+    - [     0,  1000,   800,  512, 0.003, 0.3, 1.5, 128,  512, 2, 2]
+    - [  1500,  2000,  2000, 1024, 0.003, 0.3, 1.5, 256,  512, 2, 2]
+    - [ 10000,  4000,  6000, 2048, 0.006, 0.2, 0.0, 256, 1024, 3, 3]
+    - [100000,  8000, 15000, 4096, 0.006, 0.1, 0.0, 256, 1024, 4, 3]
+    - [400000, 16000, 30000, 8192, 0.004, 0.1, 0.0, 512, 2048, 6, 3]

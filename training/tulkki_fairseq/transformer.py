@@ -1,6 +1,6 @@
 """The Transformer (Vaswani et al. 2017), pre-norm and without biases, on packed batches.
 
-It is only ever trained here: CTranslate2 decodes it, so it holds nothing that CTranslate2 cannot express.
+CTranslate2 decodes it, so it holds nothing that CTranslate2 cannot express.
 """
 
 from dataclasses import dataclass
