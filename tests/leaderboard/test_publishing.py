@@ -167,8 +167,8 @@ def test_markup_in_a_name_stays_text_in_every_export(lab, news):
     rendered = html.fromstring(MarkdownIt().enable("table").render(exports.as_markdown(tables)))
     assert [cell.text for cell in rendered.xpath("//tbody/tr[1]/td")[1:3]] == ["my_system", HOSTILE]
     assert (
-        r"my\_system & \raggedright =1+1 \textless{}img src=x\textgreater{} *a* [b](c) \textbar{} `d` \textbackslash{}input\{e\} "
-        r"50\% \$f\_g\textasciicircum{}h \& \#i \textasciitilde{} & "
+        r"my\_system & \raggedright =1+1 \textless{}img src=x\textgreater{} *a* [b](c) \textbar{} `d` "
+        r"\textbackslash{}input\{e\} 50\% \$f\_g\textasciicircum{}h \& \#i \textasciitilde{} & "
     ) in exports.as_latex(tables)
 
 
