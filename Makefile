@@ -24,14 +24,15 @@ $(VENV)/installed: pyproject.toml constraints.txt
 demo: install
 	$(BIN)/tulkki demo
 
+# A file of tests on each core: small models gain little from a second thread.
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 test-service: install
 	$(BIN)/pytest -m service tests/service
 
 test-gpu: install
-	$(BIN)/pytest tests/training/test_gpu.py
+	$(BIN)/pytest tests/training -k gpu
 	@if $(BIN)/python -c 'import sys, torch; sys.exit(not torch.cuda.is_available())'; \
 	then $(BIN)/python benchmarks/training.py $(DATA) --stock-minutes 5; \
 	else echo "No GPU here: the benchmark is skipped."; fi

@@ -16,6 +16,7 @@ from tulkki.plan import jobs, retraining
 from tulkki.plan.selection import chosen
 from tulkki.plan.status import status
 from tulkki.plan.steps import Systems
+from tulkki.settings.systems import System
 from tulkki.workspace import Workspace
 
 OTHER = {"letters": "bdfghjrz", "vowels": "eyäö"}
@@ -58,7 +59,7 @@ def trained_on(workspace, run):
 def three(tmp_path_factory, add_toy, toy_pairs, train):
     """Two pairs with English, a test set between their other languages, and a multilingual model."""
     workspace = Workspace.create(tmp_path_factory.mktemp("three"))
-    tests = add_toy(workspace, "qaa", 900), add_toy(workspace, "qab", 400, seed=1, **OTHER)
+    tests = add_toy(workspace, "qaa", 500), add_toy(workspace, "qab", 300, seed=1, **OTHER)
     # Its sentences are among the training pairs of both.
     across = [(a, b) for (_, a), (_, b) in zip(toy_pairs(100)[70:], toy_pairs(100, **OTHER)[70:], strict=True)]
     with (workspace.data / "qab-train.tsv").open("a") as file:
@@ -203,11 +204,14 @@ def test_an_outside_system_has_a_row_is_never_the_default_and_runs_only_while_li
 )
 def test_a_command_that_fails_hangs_or_loses_lines_gets_a_clear_error(tmp_path, command, message):
     before = psutil.Process().children(recursive=True)
-    with pytest.raises(UserError, match=message):
-        list(outside.translate(command, tmp_path, 0.01 if "sleep" in command[-1] else 1, ["a", "b"], 10))
+    system = System(name="a", direction="en-fi", command=command, minutes=0.01 if "sleep" in command[-1] else 1)
+    with pytest.raises(UserError, match=message) as raised:
+        list(outside.translate(system, tmp_path, ["a", "b"], 10))
+    assert command[-1] not in str(raised.value)
     assert psutil.Process().children(recursive=True) == before
 
 
 def test_a_command_gets_text_as_text_and_no_empty_line(tmp_path):
     lines = ["$(touch a); `b`", "", "one\u2028two\r"]
-    assert list(outside.translate(["grep", "."], tmp_path, 1, lines, 2)) == [lines[0], "", "one two"]
+    system = System(name="a", direction="en-fi", command="grep .")
+    assert list(outside.translate(system, tmp_path, lines, 2)) == [lines[0], "", "one two"]

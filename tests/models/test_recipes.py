@@ -83,12 +83,16 @@ def test_units_are_what_they_say():
     assert len(pieces["byte"]) == len(" käsi,".encode())
 
 
-def test_a_word_model_with_skipgram_vectors_copies_a_new_name_and_looks_up_a_rare_one(workspace, add_toy, train, share_right):
+def test_a_word_model_with_skipgram_vectors_copies_a_new_name_and_looks_up_a_rare_one(
+    workspace, add_toy, train, share_right
+):
     pairs = add_toy(workspace, count=1000)
     path = workspace.data / "qaa-train.tsv"
     rows = [line.split("\t") for line in path.read_text().splitlines()]
     names = [f"X{np.base_repr(number + 36**3, 36).lower()}" for number in range(len(rows))]
-    named = [[a.replace(".", f" {x}."), b.replace(".", f" {x}n.")] for (a, b), x in zip(rows[:300], names, strict=False)]
+    named = [
+        [a.replace(".", f" {x}."), b.replace(".", f" {x}n.")] for (a, b), x in zip(rows[:300], names, strict=False)
+    ]
     path.write_text("".join("\t".join(row) + "\n" for row in named + rows[300:]))
     run = train(workspace, "en-qaa", units="word", embeddings="skipgram", updates=350)
     assert run.system == "transformer-word-skipgram"

@@ -1,9 +1,13 @@
+import gzip
+import random
+
 import pytest
 
 from tulkki.corpus.build import latest
 from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair
 from tulkki.models.text import training_text
+from tulkki.plan.parents import closest
 from tulkki.plan.requests import register
 
 
@@ -32,3 +36,12 @@ def test_a_system_adapts_to_one_source_from_the_model_of_the_whole_corpus(worksp
     text = training_text(workspace, latest(workspace, Pair("en", "qaa")), direction, [], first.only)
     assert set(text.train["en"]) <= {english for english, _ in notes}
     assert len(text.train) > 25
+
+
+def test_auto_prefers_tatoebas_spanish_to_its_turkish_for_finnish(workspace, public_data):
+    for code, count in (("fi", 3000), ("es", None), ("tr", None)):
+        lines = gzip.decompress((public_data / f"tatoeba/en-{code}.train.tsv.gz").read_bytes()).splitlines(True)
+        workspace.data.mkdir(exist_ok=True)
+        (workspace.data / f"{code}.tsv").write_bytes(b"".join(random.Random(0).sample(lines, count or len(lines))))
+        (workspace.corpora / f"en-{code}.yaml").write_text(f"sources: [{{path: data/{code}.tsv}}]\n")
+    assert closest(workspace, Direction("fi", "en")) == Direction("es", "en")

@@ -38,5 +38,8 @@ def main() -> None:
     except OSError as error:
         say(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         sys.exit(1)
+    except MemoryError:
+        say("Memory ran out. Nothing was changed by the step that failed. Try a smaller file, or a larger machine.")
+        sys.exit(1)
     finally:
         gc.freeze()

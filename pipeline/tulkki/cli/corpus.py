@@ -44,6 +44,7 @@ def build(
 
     workspace = open_workspace(context)
     chosen = list(dict.fromkeys(map(Pair.parse, pairs))) if pairs else list(workspace.pairs())
+    chosen = [pair for pair in chosen if pairs or not building.textless(workspace, pair)]
     if not chosen:
         print("There is nothing to build yet. Add text with `tulkki add en-fi FILE`.")
     failed = False

@@ -1,5 +1,7 @@
 """Building a pair's corpus: fetch, see whether anything is new, and only then load the heavy machinery."""
 
+from contextlib import suppress
+
 from tulkki.corpus import sources, versions
 from tulkki.corpus.fetch import RefreshFailed
 from tulkki.corpus.summary import Summary
@@ -45,6 +47,14 @@ def build(
             raise UserError(notice)
         say(notice)
     return corpus
+
+
+def textless(workspace: Workspace, pair: Pair) -> bool:
+    """Whether a pair's file lists only systems, such as a pivot, and so has nothing to build."""
+    with suppress(UserError):
+        settings = workspace.pair_file(pair)
+        return bool(settings.systems) and not settings.all_sources
+    return False
 
 
 def _sharp_loss(workspace: Workspace, pair: Pair, last: Corpus, new: Corpus) -> str | None:

@@ -1,6 +1,5 @@
 """An outside system: a command that reads lines on stdin and writes as many on stdout."""
 
-import shlex
 import subprocess
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,20 +13,22 @@ import psutil
 import webencodings
 
 from tulkki.errors import UserError
+from tulkki.settings.systems import System
 
 MINUTES = 30  # for one call
 MOST_GROWTH, MOST_EXTRA = 100, 1 << 26  # what it may write, by what it read and in bytes more
 
 
-def translate(command: Sequence[str], folder: Path, minutes: float, lines: Iterable[str], chunk: int) -> Iterator[str]:
+def translate(system: System, folder: Path, lines: Iterable[str], chunk: int) -> Iterator[str]:
     lines = iter(lines)
     while batch := list(islice(lines, chunk)):
         # Many scripts drop empty lines, and take other breaks for the end of one.
         texts = [" ".join(line.split()) for line in batch]
         try:
-            outputs = iter(_call(command, folder, minutes, [text for text in texts if text]))
+            outputs = iter(_call(system.command, folder, system.minutes or MINUTES, [text for text in texts if text]))
         except UserError as error:
-            raise UserError(f"The command `{shlex.join(command)}` {error}") from error
+            # Its arguments can hold a key, and failures are shown on pages and sent to notifiers.
+            raise UserError(f"The command of {system.id} {error}") from error
         yield from (next(outputs) if text else "" for text in texts)
 
 

@@ -109,7 +109,7 @@ def outside_system(workspace: Workspace, run: Run) -> System | None:
     with suppress(UserError):
         for system in workspace.pair_file(run.direction.pair).systems:
             if (system.direction, system.name) == (run.direction, run.system):
-                return system if list(system.command) == run.settings["command"] else None
+                return system if fingerprint(system.command) == run.settings["command"] else None
     return None
 
 

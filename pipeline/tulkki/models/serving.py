@@ -33,8 +33,7 @@ def n_best(workspace: Workspace, run: Run, lines: Iterable[str], request: Reques
                 )
             if request.tags or request.best > 1:
                 raise UserError(f"{system.id} is an outside command, which takes no tag and gives one translation.")
-            minutes = system.minutes or outside.MINUTES
-            found = outside.translate(system.command, workspace.root, minutes, lines, request.chunk)
+            found = outside.translate(system, workspace.root, lines, request.chunk)
             return ([Translation(0, text)] for text in found)
     return Translator([run.folder(workspace)], run.direction, request)(lines)
 

@@ -17,7 +17,7 @@ from tulkki.models.text import training_text, without_held_out
 from tulkki.models.translate import Translator
 from tulkki.progress import say
 from tulkki.settings.systems import System
-from tulkki.store import Job
+from tulkki.store import Job, fingerprint
 from tulkki.workspace import Workspace
 
 VERSION = 1
@@ -35,6 +35,8 @@ def assemble(
             "units, vocabulary and parent."
         )
     settings = system.model_dump(mode="json", include={system.kind, "rerank"})
+    if system.command:
+        settings["command"] = fingerprint(system.command)  # it can hold a key
     key: dict[str, object] = {
         "direction": str(system.direction),
         "settings": settings,
@@ -52,22 +54,23 @@ def assemble(
     folder = workspace.kept.ensure("model", VERSION, key, make)
     if system.rerank:
         settings["weights"] = json.loads((folder / "weights.json").read_bytes())
-    count = sum if system.pivot else max
-    sizes = {
-        name: count([0, *(getattr(each, name) for each in members)]) for name in ("train_pairs", "synthetic_pairs")
-    }
-    sums = {name: sum(getattr(each, name) for each in members) for name in ("train_seconds", "updates", "parameters")}
-    fields = {
-        "recipe": system.kind,
-        "settings": settings,
-        "parent_model": None,
-        "tokens_per_second": 0,
-        **sizes,
-        **sums,
-    }
+    # One multilingual model can be both legs of a pivot, and the members of an ensemble have the same pairs.
+    models = list({each.model: each for each in members}.values())
+    counted = {"train_pairs", "synthetic_pairs"} if system.ensemble else set()
+    fields: dict[str, object] = {"recipe": system.kind, "settings": settings, "parent_model": None}
+    for name in ("train_pairs", "synthetic_pairs", "train_seconds", "updates", "parameters"):
+        fields[name] = (max if name in counted else sum)([getattr(each, name) for each in models])
     licences = sorted({licence for member in members for licence in member.licences})
     return runs.record(
-        workspace, system, system.direction, corpus, used, model=folder.name, licences=licences, **fields
+        workspace,
+        system,
+        system.direction,
+        corpus,
+        used,
+        model=folder.name,
+        licences=licences,
+        tokens_per_second=0,
+        **fields,
     )
 
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from tulkki.corpus import versions
-from tulkki.corpus.build import build
+from tulkki.corpus.build import build, textless
 from tulkki.errors import UserError
 from tulkki.languages import Pair
 from tulkki.plan import retraining
@@ -18,7 +18,7 @@ from tulkki.workspace import Workspace
 
 def rebuild(workspace: Workspace, pair: Pair, accept: bool = False) -> None:
     """Revalidates the sources and builds. `accept` takes a version that would be held back for shrinking."""
-    if workspace.pair_file(pair).systems and not Systems(workspace).has_text(pair):
+    if textless(workspace, pair):
         return
     before, corpus = versions.current(workspace, pair), build(workspace, pair, refresh=True, accept=accept)
     change = "nothing new" if corpus == before else corpus.change

@@ -124,8 +124,8 @@ def _check_text(workspace: Workspace, system: System) -> None:
     from tulkki.models.text import check_size, training_rows
 
     for direction in system.directions if system.kind == "trained" or system.rerank else ():
-        corpus, first = build(workspace, direction.pair), direction == system.direction
-        only = only_sources(workspace, system) if first else []
+        first = direction == system.direction
+        only, corpus = only_sources(workspace, system) if first else [], build(workspace, direction.pair)
         pairs = len(training_rows(corpus.folder(workspace), only)) if only else corpus.train_pairs
         check_size(" + ".join(only) or direction.pair, pairs, corpus.dev_pairs)
         if first and system.back_translator and not corpus.monolingual.get(direction.target):
