@@ -2,6 +2,7 @@ import json
 import sys
 
 import numpy as np
+import polars as pl
 import psutil
 import pytest
 
@@ -11,6 +12,7 @@ from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair
 from tulkki.models import outside
 from tulkki.models.seen import seen_rows
+from tulkki.models.text import Text, balanced
 from tulkki.models.vocabulary import Vocabulary
 from tulkki.plan import jobs, retraining
 from tulkki.plan.selection import chosen
@@ -215,3 +217,18 @@ def test_a_command_gets_text_as_text_and_no_empty_line(tmp_path):
     lines = ["$(touch a); `b`", "", "one\u2028two\r"]
     system = System(name="a", direction="en-fi", command="grep .")
     assert list(outside.translate(system, tmp_path, lines, 2)) == [lines[0], "", "one two"]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "synthetic", "weights"),
+    [
+        ((100, 400), False, [1, 0.5]),
+        ((100, 400), True, [1, 0.5]),
+        ((400, 100), False, [0.5, 1]),
+        ((400, 100), True, [1, 1]),
+    ],
+)
+def test_a_small_text_is_repeated_unless_it_is_synthetic(sizes, synthetic, weights):
+    first, second = (pl.DataFrame({"weight": [1.0] * size}) for size in sizes)
+    texts = balanced([Text(None, first, first), Text(None, second, second, synthetic)], temperature=2)
+    assert [text.train["weight"][0] for text in texts] == pytest.approx(weights)

@@ -56,6 +56,11 @@ def test_a_users_recipe_reaches_fairseq_and_an_edit_makes_its_system_due(copy, t
         ({"a": "extends: transfomer"}, "Did you mean transformer"),
         ({"a": "extends: transformer\nfairseq: {max-epoch: 3}"}, "line 2.*`minutes` or `updates`"),
         ({"a": "extends: transformer\nsizes: {columns: [pairs, vocabulary, updates], rows: [[1]]}"}, "3 numbers"),
+        ({"a": "extends: gnmt\nfairseq: {vocabulary: 8k}"}, "whole number"),
+        ({"a": "extends: gnmt\nscale: {optimizer: 2}"}, "scales optimizer"),
+        ({"a": "extends: gnmt\nscale: {width: .inf}"}, "line 2"),
+        ({"a": "extends: gnmt\nshape: [depth]"}, "depth no value"),
+        ({"a": "extends: gnmt", "pivot": "beam: 1"}, "kind of system"),
         ({"a": "extends: gnmt", "gnmt": "beam: 1"}, "name of another recipe"),
     ],
 )

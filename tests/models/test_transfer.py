@@ -10,7 +10,7 @@ from tulkki.corpus.build import build
 from tulkki.languages import Direction, Pair
 from tulkki.models import dataset
 from tulkki.models.text import Text, training_text
-from tulkki.models.vocabulary import Vocabulary, learn
+from tulkki.models.vocabulary import Vocabulary, learn, lower_first
 from tulkki.plan.selection import chosen
 
 BENGALI = {"letters": "কমনপসতভল", "vowels": "াোুি"}
@@ -101,3 +101,15 @@ def test_a_parent_is_kept_clear_of_its_childs_held_out_sentences(workspace, add_
     corpus, _ = (build(workspace, Pair("en", code)) for code in ("qaa", "qab"))
     for protect, kept in (([], True), ([Pair("en", "qab")], False)):
         assert (held in training_text(workspace, corpus, Direction("en", "qaa"), protect).train["en"]) == kept
+
+
+def test_a_new_source_language_is_cut_in_many_ways_and_read_without_its_first_capital(parent, toy_pairs, tmp_path):
+    table = pl.DataFrame(toy_pairs(300, vowels="eyäö"), schema=["en", "qab"], orient="row")
+    table = table.with_columns(weight=1.0, tags=pl.lit(""))
+    dataset.write(tmp_path, [Text(Direction("qab", "en"), table[20:], table[:20])], 1000, parent)
+    train, vocabulary = np.load(tmp_path / "train.npz"), Vocabulary.load(tmp_path)
+    ways = np.split(np.array(vocabulary.pieces)[train["source"]], train["source_lengths"].cumsum()[:-1])[::280]
+    assert train["weights"].sum() == pytest.approx(280)
+    assert len({tuple(way) for way in ways}) > 1
+    assert {vocabulary.source.decode(way[:-1].tolist()) for way in ways} == {table["qab"][20].lower()}
+    assert [lower_first(each) for each in ("EU:n asia", "İyi", "Tom on")] == ["EU:n asia", "iyi", "tom on"]

@@ -1,4 +1,4 @@
-description: The default Transformer on bytes of UTF-8 (Shaham and Levy 2021)
+description: The default Transformer on bytes of UTF-8 (Vaswani et al. 2017)
 extends: transformer
 units: byte
 # About as many sentences a batch as with subwords.

@@ -1,4 +1,4 @@
-description: The default Transformer on characters (Cherry et al. 2018)
+description: The default Transformer on characters (Vaswani et al. 2017)
 extends: transformer
 units: char
 # About as many sentences a batch as with subwords.

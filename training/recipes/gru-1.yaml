@@ -3,3 +3,4 @@ extends: bahdanau-gru
 units: word
 embeddings: skipgram
 model: {bidirectional_layers: 0}
+published: {}

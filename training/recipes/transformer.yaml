@@ -8,6 +8,8 @@ optimisers:
   adadelta: {lr: 1.0, adadelta_rho: 0.95}
   rmsprop: {lr: 0.001}
   sgd: {lr: 0.5}
+published:
+  {width: 512, feed_forward: 2048, heads: 8, encoder_layers: 6, decoder_layers: 6, dropout: 0.1, vocabulary: 37000}
 # A child takes these from its parent.
 shape: [width, feed_forward, heads, encoder_layers, decoder_layers]
 # It multiplies these settings. Whole words start better from alignments than their parts do, and at the full rate

@@ -24,7 +24,7 @@ class LossConfig(FairseqDataclass):
 class _OutputLoss(torch.autograd.Function):
     """Works out the gradients with the loss, a chunk at a time: d loss / d logits = softmax − smoothed target.
 
-    With two copies of the batch, each also learns the other's softmax (R-Drop, Liang et al. 2021).
+    With two copies of the batch, each also learns the other's softmax (R-Drop).
     """
 
     @staticmethod

@@ -121,7 +121,8 @@ class Training:
             except BatchTooLarge:
                 if self.passes >= len(mine):
                     raise
-                self.passes *= 2
+                # Coarse sizes would pad each part back up.
+                self.passes, self.steps = 2 * self.passes, CPU_STEPS
                 if self.ranks > 1:
                     # fairseq leaves this set when a pass fails, and would never exchange gradients again.
                     self.trainer.model.module.accumulate_grads = False

@@ -1,6 +1,7 @@
 """A model's weights on disk: plain arrays, so that loading a model can never run code."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,8 @@ def load(model: Any, folder: Path, mapping: Path | None = None) -> None:
     """With a mapping, each embedding starts as a weighted sum of the stored ones: this is how a child starts."""
     with np.load(folder / "weights.npz", allow_pickle=False) as stored:
         names = _present_names(stored.files)
+        if odd := names.keys() ^ dict(model.named_parameters()).keys():
+            sys.exit(f"{folder.name} has another design: only one of the two has {min(odd)}.")
         for name, parameter in model.named_parameters():
             value = torch.from_numpy(stored[names[name]])
             parameter.copy_(_mapped(value, mapping) if mapping and parameter is model.embedding.weight else value)

@@ -143,5 +143,5 @@ def export_model(
     from tulkki.plan.selection import chosen
 
     workspace = open_workspace(context)
-    export_model(workspace, chosen(workspace, Direction.parse(direction), system), folder)
+    export_model(workspace, chosen(workspace, Direction.parse(direction), system, trained=True), folder)
     print(f"Wrote {folder}. Its README.md says how to use it.")

@@ -57,6 +57,10 @@ class Corpus(Event, frozen=True):
     def folder(self, workspace: Workspace) -> Path:
         return workspace.kept.root / self.files
 
+    def held_out(self, workspace: Workspace) -> list[Path]:
+        """The tables of its dev and test sets."""
+        return [self.folder(workspace) / "dev.parquet", *self.folder(workspace).glob("tests/*.parquet")]
+
 
 class HeldBack(Event, frozen=True):
     """A version that is much smaller than the one before it, and waits for a user to accept it."""

@@ -31,7 +31,8 @@ def write(folder: Path, texts: Sequence[Text], size: int, parent: Path | None = 
     directions = list(dict.fromkeys(text.direction for text in texts))
     train = pl.concat(_sides(text, text.train) for text in texts)
     dev = pl.concat(_sides(text, text.dev.head(MOST_DEV_PAIRS // len(directions))) for text in texts)
-    known = transfer.known_sides(parent, directions) if parent else [None, None]
+    # A parent's list of words cannot spell the child's.
+    known = transfer.known_sides(parent, directions) if parent and units != "word" else [None, None]
     # A child must make the most of each word of a new source language. So it gets pieces that follow stems and
     # endings, and reads the first word of a sentence as it would read that word anywhere else.
     new_source = bool(parent) and known[0] is None and units in ("bpe", "unigram")
@@ -60,7 +61,7 @@ def write(folder: Path, texts: Sequence[Text], size: int, parent: Path | None = 
         "lower_first": lowered,
         "sentences": int(np.quantile([len(sentences(each)) for each in sides[0][:: len(sides[0]) // 5000 + 1]], 0.97)),
         "longest": max(24, int(np.quantile(source.lengths, 0.999))),
-        "stretch": float(target.lengths.sum() / source.lengths.sum()),
+        "stretch": max(_stretch(text, vocabulary) for text in texts),
     }
     (folder / "input.json").write_text(json.dumps(lengths))
     transfer.write_lexicon(folder, source, target)
@@ -70,6 +71,14 @@ def write(folder: Path, texts: Sequence[Text], size: int, parent: Path | None = 
         transfer.write_mapping(folder, directions, parent)
     own = [(code, normalised_keys(text.train[code])) for text in texts for code in text.direction]
     seen.write(folder, own, [parent] if parent else [])
+
+
+def _stretch(text: Text, vocabulary: Vocabulary) -> float:
+    sample, models = text.train.gather_every(len(text.train) // 2000 + 1), (vocabulary.source, vocabulary.target)
+    source, target = (
+        numbers(model, sample[code].to_list()) for model, code in zip(models, text.direction, strict=True)
+    )
+    return sum(map(len, target)) / sum(map(len, source))
 
 
 def _capitalised(texts: pl.Series) -> bool:

@@ -15,7 +15,7 @@ FORMAT = 2
 MANIFEST = "model.json"
 # With the manifest, these are all that another workspace needs to take the model as a parent.
 PARENT_FILES = ("weights.npz", "pieces.json", "source.spm", "target.spm", "lexicon.npz", "seen.parquet")
-CTRANSLATE2 = "ctranslate2"
+CTRANSLATE2, DICTIONARY = "ctranslate2", "dictionary.json"  # only some models have these
 
 
 class Model(BaseModel, frozen=True, defer_build=True):

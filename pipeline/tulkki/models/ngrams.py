@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 ORDER, DISCOUNT = 4, 0.75
-START = 0  # fairseq's <s>, which no sentence holds
+START = 0  # fairseq's <s>
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 Keys = NDArray[np.uint64]
 
@@ -15,7 +15,8 @@ Keys = NDArray[np.uint64]
 def _grams(sentences: list[list[int]]) -> Iterator[tuple[Keys, Keys]]:
     """For each order from 1 up: a hash of every token's context, and one of the context and the token."""
     tokens = np.array([token for each in sentences for token in [START] * (ORDER - 1) + each], np.uint64)
-    places = np.flatnonzero(tokens != START)
+    lengths = [len(each) for each in sentences]
+    places = np.arange(sum(lengths)) + (ORDER - 1) * np.repeat(np.arange(1, len(lengths) + 1), lengths)
     context = np.zeros(len(places), np.uint64)
     for back in range(1, ORDER + 1):
         yield context, context + tokens[places]

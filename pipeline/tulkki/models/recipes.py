@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, Field, FiniteFloat, model_validator
 
 from tulkki import shipped
 from tulkki.errors import UserError
 from tulkki.settings.base import Settings, check, load, suggestion
-from tulkki.settings.systems import Embeddings, Optimiser, System, Units
+from tulkki.settings.systems import UNTRAINED, Embeddings, Optimiser, System, Units
 from tulkki.workspace import Workspace
 
 Options = dict[str, bool | int | float | str]
@@ -28,15 +28,19 @@ def _options(given: Options) -> Options:
     for instead, names in DECIDED.items():
         if found := [name for name in names if name in options]:
             raise ValueError(f"fairseq's {found[0]} has no effect here. Use {instead}.")
+    for name in ("vocabulary", "updates", "max_tokens"):
+        if type(value := options.get(name, 1)) is not int or value < 1:
+            raise ValueError(f"{name} must be a whole number above zero, not {value!r}.")
     return options
 
 
 Given = Annotated[Options, AfterValidator(_options)]
+Factor = Annotated[float, Field(ge=0, le=1000)]
 
 
 class Sizes(Settings, frozen=True):
     columns: list[str]
-    rows: list[list[int | float]]
+    rows: list[list[int | FiniteFloat]]
 
     @model_validator(mode="after")
     def _is_a_table(self) -> Self:
@@ -44,6 +48,8 @@ class Sizes(Settings, frozen=True):
             raise ValueError("sizes needs rows, and columns that start with pairs, vocabulary, updates.")
         if any(len(row) != len(self.columns) for row in self.rows):
             raise ValueError(f"each row of sizes needs {len(self.columns)} numbers, one for each column.")
+        for row in self.rows:
+            _options(dict(zip(self.columns, row, strict=True)))
         return self
 
     def row(self, pairs: int) -> Options:
@@ -52,13 +58,13 @@ class Sizes(Settings, frozen=True):
         return dict(zip(self.columns[1:], reached[-1][1:], strict=True))
 
 
-class Choice(BaseModel, frozen=True, defer_build=True):
+class Choice(Settings, frozen=True):
     """What a recipe comes to for one corpus."""
 
     units: Units
-    vocabulary: int
+    vocabulary: int = Field(gt=0, le=1_000_000)
     embeddings: Embeddings
-    updates: int
+    updates: int = Field(gt=0)
     beam: int
     fairseq: Options
 
@@ -75,8 +81,8 @@ class Recipe(Settings, frozen=True):
     fairseq: Given = Field(default_factory=dict)
     published: Given = Field(default_factory=dict)
     shape: list[str] = Field(default_factory=list)
-    scale: dict[str, float] = Field(default_factory=dict)
-    child: dict[str, float] = Field(default_factory=dict)
+    scale: dict[str, Factor] = Field(default_factory=dict)
+    child: dict[str, Factor] = Field(default_factory=dict)
     sizes: Sizes | None = None
 
     @property
@@ -94,18 +100,19 @@ class Recipe(Settings, frozen=True):
         options |= self.model | self.fairseq
         if parent:
             # Only numbers are taken, so that a parent from elsewhere cannot pass fairseq an option of its own.
-            options |= {name: int(parent[name]) for name in self.shape}
+            options |= {name: int(parent[name]) for name in self.shape if name in parent}
         own = {name: options.pop(name) for name in ("vocabulary", "updates")}
         own |= {"units": self.units, "embeddings": "random" if parent else self.embeddings, "beam": self.beam}
-        return Choice.model_validate(own | {"fairseq": options})
+        return check(Choice, own | {"fairseq": options})
 
 
 def files(workspace: Workspace | None) -> dict[str, Path]:
     """A workspace's own recipes, after the shipped ones."""
     found = {path.stem: path for path in sorted(shipped.RECIPES.glob("*.yaml"), key=lambda path: path.stem)}
     for path in sorted((workspace.root / "recipes").glob("[!.]*")) if workspace else []:
-        if path.suffix.lower() in (".yaml", ".yml") and found.setdefault(path.stem, path) != path:
-            raise UserError(f"{path} has the name of another recipe. Rename it; it can say `extends: {path.stem}`.")
+        is_yaml = path.suffix.lower() in (".yaml", ".yml")
+        if is_yaml and (found.setdefault(path.stem, path) != path or path.stem in UNTRAINED):
+            raise UserError(f"{path} has the name of another recipe, or of a kind of system. Rename it.")
     return found
 
 
@@ -133,13 +140,22 @@ def own_files(workspace: Workspace, name: str) -> list[Path]:
 
 def recipe(workspace: Workspace | None, name: str) -> Recipe:
     merged: dict[str, Any] = {}
-    for each in reversed(_lineage(workspace, name).values()):
+    for each in reversed((lineage := _lineage(workspace, name)).values()):
         merged = _merge(merged, each.model_dump(exclude_unset=True))
-    return Recipe.model_validate(merged)
+    found, path = Recipe.model_validate(merged), next(iter(lineage))
+    assert found.sizes
+    rates = (name for each in found.optimisers.values() for name, value in each.items() if not isinstance(value, str))
+    numbers = {*found.sizes.columns[1:], *rates}
+    if unknown := {*found.scale, *found.child} - numbers:
+        raise UserError(f"{path} scales {min(unknown)}, which is no number of its sizes or optimisers.")
+    if unknown := {*found.shape, "max_tokens"} - {*numbers, *found.model, *found.fairseq}:
+        raise UserError(f"{path} gives {min(unknown)} no value. Set it under `fairseq`.")
+    return found
 
 
 def _merge(base: Any, more: Any) -> Any:
-    if isinstance(base, dict) and isinstance(more, dict):
+    """An empty mapping clears what it extends."""
+    if isinstance(base, dict) and isinstance(more, dict) and more:
         return base | {key: _merge(base.get(key), value) for key, value in more.items()}
     return more
 

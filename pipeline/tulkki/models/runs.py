@@ -1,7 +1,7 @@
 """What the record says of training: each run, and which run's model a system uses."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
@@ -98,10 +98,17 @@ def members(workspace: Workspace, run: Run) -> list[Run]:
     return [{each.model: each for each in attempts(workspace, *parts(name))}[model] for name, model in run.uses.items()]
 
 
-def share_pieces(workspace: Workspace, runs: list[Run]) -> bool:
-    files = ("pieces.json", "source.spm")
+def share_pieces(workspace: Workspace, runs: Iterable[Run]) -> bool:
     folders = [run.folder(workspace) for run in runs if run.folder(workspace).is_dir()]
-    return all(len({digest(folder / name) for folder in folders}) <= 1 for name in files)
+    return all(len({digest(folder / name) for folder in folders}) <= 1 for name in ("pieces.json", "source.spm"))
+
+
+def check_members(workspace: Workspace, system: System, used: Mapping[str, Run]) -> None:
+    if system.ensemble and not share_pieces(workspace, used.values()):
+        raise UserError(
+            f"The members of {system.id} do not share their pieces. Train them on the same text, with the same "
+            "units, vocabulary and parent."
+        )
 
 
 def outside_system(workspace: Workspace, run: Run) -> System | None:

@@ -49,7 +49,7 @@ def texts(
     for writer, count, pairs in made:
         pairs = pairs.filter(pl.col(source) != "", pl.col(target) != "", pl.col(source) != pl.col(target))
         # A good translation of some other sentence can be a held-out one.
-        pairs = without_held_out(workspace, pairs, system.direction, {system.direction.pair, *protect})
+        pairs = without_held_out(workspace, pairs, system.direction, protect)
         if pairs.is_empty():
             raise UserError(f"None of the {count:,} sentences that {writer} translated is fit to train {system.id} on.")
         say(f"{system.id} gets {len(pairs):,} synthetic pairs, of the {count:,} that {writer} translated.")

@@ -86,8 +86,7 @@ def _held_out(workspace: Workspace, pair: Pair, code: str) -> list[pl.Series]:
     corpus = versions.current(workspace, pair)
     if corpus is None:
         return []
-    folder, column = corpus.folder(workspace), pair.column(code)
-    tables = [pl.read_parquet(path, glob=False) for path in (folder / "dev.parquet", *folder.glob("tests/*.parquet"))]
+    tables, column = [pl.read_parquet(path, glob=False) for path in corpus.held_out(workspace)], pair.column(code)
     rules = spelling.rules(workspace, code)
     return [sentence_keys(references(table, column), rules).alias("key") for table in tables]
 
@@ -95,11 +94,11 @@ def _held_out(workspace: Workspace, pair: Pair, code: str) -> list[pl.Series]:
 def balanced(texts: list[Text], temperature: float) -> list[Text]:
     """Gives each text a share of training that goes as its size to the power 1/temperature.
 
-    An epoch is one pass over the smallest, and a sample of the others.
+    A synthetic pair never comes more often than a real one. An epoch is one pass over the most repeated text.
     """
-    sizes = [float(text.train["weight"].sum()) for text in texts]
-    factors = [(min(sizes) / size) ** (1 - 1 / temperature) for size in sizes]
+    factors = [float(text.train["weight"].sum()) ** (1 / temperature - 1) for text in texts]
+    factors = [min(each, factors[0]) if text.synthetic else each for text, each in zip(texts, factors, strict=True)]
     return [
-        replace(text, train=text.train.with_columns(pl.col("weight") * factor))
+        replace(text, train=text.train.with_columns(pl.col("weight") * (factor / max(factors))))
         for text, factor in zip(texts, factors, strict=True)
     ]

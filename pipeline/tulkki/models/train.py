@@ -12,12 +12,11 @@ from tulkki.corpus.versions import Corpus
 from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair
 from tulkki.models import dataset, fairseq, recipes, runs, seen, synthetic
-from tulkki.models.model import PARENT_FILES, Model
+from tulkki.models.model import DICTIONARY, PARENT_FILES, Model
 from tulkki.models.recipes import Choice
 from tulkki.models.runs import Run
 from tulkki.models.text import TEMPERATURE, Text, balanced, training_text
 from tulkki.models.translate import attention_maps
-from tulkki.models.words import DICTIONARY
 from tulkki.progress import bar, say
 from tulkki.settings.systems import System
 from tulkki.store import Job

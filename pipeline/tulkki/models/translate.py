@@ -13,7 +13,7 @@ from tulkki.corpus.normalise import normalise
 from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.models import words
-from tulkki.models.model import Model
+from tulkki.models.model import DICTIONARY, Model
 from tulkki.models.parts import passages, runs
 from tulkki.models.search import Batch, Found, Search, Settings, searching
 from tulkki.models.vocabulary import Vocabulary, cut, has_words, lower_first, source_tag
@@ -56,7 +56,7 @@ class Translator:
             raise UserError(f"This model has no tag {unknown[0]!r}. Its tags: {', '.join(known) or 'none'}.")
         self.prefix = self.vocabulary.prefix(target, set(map(source_tag, request.tags)))
         self.words = has_words(self.vocabulary.target)
-        self.dictionary = json.loads((folders[0] / words.DICTIONARY).read_bytes()) if self.words else {}
+        self.dictionary = json.loads((folders[0] / DICTIONARY).read_bytes()) if self.words else {}
 
     @contextmanager
     def searching(self, best: int, attention: bool) -> Iterator[Search]:

@@ -9,7 +9,6 @@ import polars as pl
 from tulkki.corpus import monolingual
 from tulkki.corpus.keys import normalised_keys
 from tulkki.corpus.versions import Corpus
-from tulkki.errors import UserError
 from tulkki.languages import Pair
 from tulkki.models import rerank, runs, seen
 from tulkki.models.runs import Run
@@ -29,11 +28,7 @@ def assemble(
 ) -> Run:
     members = list(used.values())
     folders = [member.folder(workspace) for member in members]
-    if system.ensemble and not runs.share_pieces(workspace, members):
-        raise UserError(
-            f"The members of {system.id} do not share their pieces. Train them on the same text, with the same "
-            "units, vocabulary and parent."
-        )
+    runs.check_members(workspace, system, used)
     settings = system.model_dump(mode="json", include={system.kind, "rerank"})
     if system.command:
         settings["command"] = fingerprint(system.command)  # it can hold a key

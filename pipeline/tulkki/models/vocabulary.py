@@ -95,7 +95,8 @@ def numbers(model: SentencePieceProcessor, texts: list[str], sampled: bool = Fal
 
 
 def lower_first(text: str) -> str:
-    return text[:1].lower() + text[1:]
+    """Not in EU or USA. Lower case adds a dot to İ."""
+    return text if text[1:2].isupper() else text[:1].lower()[:1] + text[1:]
 
 
 def pieces_of(model: SentencePieceProcessor) -> list[str]:

@@ -5,10 +5,9 @@ from collections import defaultdict
 from itertools import count
 from pathlib import Path
 
+from tulkki.models.model import DICTIONARY
 from tulkki.models.search import Found
 from tulkki.models.vocabulary import UNKNOWN, Vocabulary, cut
-
-DICTIONARY = "dictionary.json"
 
 
 def write_dictionary(folder: Path, vocabulary: Vocabulary, sides: list[list[str]]) -> None:

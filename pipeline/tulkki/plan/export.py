@@ -8,7 +8,7 @@ from jinja2 import Template
 from tulkki.errors import UserError
 from tulkki.languages import language_name
 from tulkki.leaderboard.board import tables
-from tulkki.models.model import CTRANSLATE2, MANIFEST, PARENT_FILES, Model
+from tulkki.models.model import CTRANSLATE2, DICTIONARY, MANIFEST, PARENT_FILES, Model
 from tulkki.models.runs import Run
 from tulkki.models.vocabulary import Vocabulary, has_words
 from tulkki.workspace import Workspace
@@ -33,7 +33,7 @@ def export_model(workspace: Workspace, run: Run, folder: Path) -> None:
         runs_alone=(kept / CTRANSLATE2).is_dir() and not has_words(vocabulary.target),
     )
     # The attention maps stay behind, because they quote the dev set.
-    wanted = {MANIFEST, CTRANSLATE2, *PARENT_FILES}
+    wanted = {MANIFEST, CTRANSLATE2, DICTIONARY, *PARENT_FILES}
     shutil.copytree(
         kept, folder, dirs_exist_ok=True, ignore=lambda at, names: set(names) - wanted if at == str(kept) else ()
     )

@@ -11,7 +11,8 @@ from tulkki.errors import UserError
 from tulkki.languages import Direction, language
 from tulkki.models import recipes
 from tulkki.models.model import MANIFEST, PARENT_FILES, Model
-from tulkki.models.runs import only_sources
+from tulkki.models.runs import check_members, only_sources
+from tulkki.plan import retraining
 from tulkki.plan.roles import BEST, Casting
 from tulkki.plan.steps import Systems, When, plan
 from tulkki.progress import say
@@ -55,6 +56,7 @@ def register(
     plan(systems, systems.train(system, When.CHANGED))
     for each in changed:
         _check_text(workspace, each)
+    check_members(workspace, system, retraining.used(workspace, system))
     if folder and system.parent:
         _copy(folder, workspace.root / system.parent)
     for each in changed:
@@ -115,9 +117,10 @@ def _name(system: System, folder: Path | None, label: str | None) -> str:
         words += ["from", str(Model.open(folder).direction if folder else parts(system.parent)[0])]
     words += ["back-translated"] if system.back_translator else []
     words += ["of", parts(system.teacher)[1]] if system.teacher else []
-    words += [f"on-{re.sub('[^A-Za-z0-9.]+', '-', source)}"[:50] for source in system.only]
+    words += ["-".join(f"on-{re.sub('[^A-Za-z0-9.]+', '-', source)}" for source in system.only)[:49]]
     words += [f"frozen-{part}" for part in system.freeze]
-    return "-".join(filter(None, [*words, label]))[:84] + (f"-seed{system.seed}" if system.seed != 1 else "")
+    seed = f"-seed{system.seed}" if system.seed != 1 else ""
+    return "-".join(filter(None, [*words, label]))[: 100 - len(seed)] + seed
 
 
 def _check_text(workspace: Workspace, system: System) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from tulkki.corpus.versions import Corpus
 from tulkki.errors import UserError
 from tulkki.languages import Direction
-from tulkki.models.runs import Run, attempts, in_use, request, share_pieces
+from tulkki.models.runs import Run, attempts, in_use, members, request, share_pieces
 from tulkki.plan.selection import DevScore, pinned
 from tulkki.plan.steps import Systems
 from tulkki.settings.systems import System, is_folder, parts
@@ -33,10 +33,15 @@ def parent_folder(workspace: Workspace, system: System) -> Path | None:
 def used(workspace: Workspace, system: System) -> dict[str, Run]:
     """The runs that would translate for the system today."""
     found = {name: run for name in system.uses if (run := _in_use(workspace, name))}
-    if system.ensemble and not share_pieces(workspace, list(found.values())):
-        # One member has kept a model of older text. Their latest models have the same text, and so the same pieces.
-        return {name: attempts(workspace, run.direction, run.system)[-1] for name, run in found.items()}
-    return found
+    if not system.ensemble or share_pieces(workspace, found.values()):
+        return found
+    # Pieces follow the text, and one member has a model of other text. Their latest models may agree; or else the
+    # ensemble stays as it is until they do.
+    choices = [[attempts(workspace, run.direction, run.system)[-1] for run in found.values()]]
+    if (today := _in_use(workspace, system.id)) and list(today.uses) == list(found):
+        choices.append(members(workspace, today))
+    whole = (runs for runs in choices if all(run.folder(workspace).is_dir() for run in runs))
+    return next((dict(zip(found, runs, strict=True)) for runs in whole if share_pieces(workspace, runs)), found)
 
 
 def missing(systems: Systems, system: System) -> str | None:

@@ -52,14 +52,17 @@ class Casting:
             return True
         # In its own direction, a model that is adapted to one field would be the parent of the next.
         adapted = direction == asked.direction and (candidate.parent or "").startswith(f"{direction}/")
-        return not adapted and recipes.of(workspace, candidate).design == recipes.of(workspace, asked).design
+        theirs, ours = recipes.of(workspace, candidate), recipes.of(workspace, asked)
+        # A child takes its parent's shape, which must not undo what its recipe is about.
+        shaped = all(theirs.fairseq.get(name) == ours.fairseq.get(name) for name in ours.shape)
+        return not adapted and shaped and theirs.design == ours.design
 
     def _make(self, role: str, direction: Direction, known: dict[str, System]) -> System:
         like = {"minutes", "updates"} | ({"recipe", "units", "size"} if role == "parent" else set())
         fields = self.asked.model_dump(include=like, exclude_defaults=True)
         name = "-".join(filter(None, [fields.get("recipe", DEFAULT_RECIPE), fields.get("units")]))
         while f"{direction}/{name}" in (*known, self.asked.id):
-            name += "-base"
+            name += "-plain"
         self.new.append(System.model_validate({"name": name, "direction": direction, **fields}))
         return self.new[-1]
 

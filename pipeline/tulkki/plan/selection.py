@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import ClassVar
 
-from tulkki.corpus import spelling
+from tulkki.corpus import spelling, versions
 from tulkki.corpus.versions import Corpus
 from tulkki.errors import UserError
-from tulkki.languages import Direction
-from tulkki.models.runs import Promotion, Run, in_use
+from tulkki.languages import Direction, Pair
+from tulkki.models.runs import Promotion, Run, in_use, usable
 from tulkki.plan.steps import Systems
 from tulkki.progress import say
 from tulkki.record import Event
@@ -66,7 +66,7 @@ def dev_score(workspace: Workspace, corpus: Corpus, run: Run) -> float:
     return last.chrf
 
 
-def consider(workspace: Workspace, corpus: Corpus | None, candidate: Run) -> None:
+def consider(workspace: Workspace, corpus: Corpus | None, candidate: Run, protect: list[Pair]) -> None:
     """The candidate comes into use unless the model in use is pinned, or is better on today's dev set."""
     holder = in_use(workspace, candidate.direction).get(candidate.system)
     if holder and holder.model == candidate.model:
@@ -74,9 +74,11 @@ def consider(workspace: Workspace, corpus: Corpus | None, candidate: Run) -> Non
     name = f"{candidate.direction}/{candidate.system}"
     score = dev_score(workspace, corpus, candidate) if corpus else 0
     # An outside system is whatever its command is today.
-    if corpus and holder and holder.folder(workspace).is_dir() and not (holder.outside or candidate.outside):
-        held, pin = dev_score(workspace, corpus, holder), pinned(workspace, candidate.direction, candidate.system)
-        if not pin and (leaked := _leaked(workspace, corpus, holder, candidate)):
+    if holder and holder.folder(workspace).is_dir() and not (holder.outside or candidate.outside):
+        runs = holder.system in usable(workspace, holder.direction)
+        held = dev_score(workspace, corpus, holder) if corpus and runs else 0
+        pin = pinned(workspace, candidate.direction, candidate.system)
+        if not pin and (leaked := _leaked(workspace, protect, holder, candidate)):
             say(f"The old model of {name} was trained on sentences of {leaked}, so its scores do not count.")
         elif pin or held > score:
             kept = "its pinned model" if pin else "its model"
@@ -88,20 +90,20 @@ def consider(workspace: Workspace, corpus: Corpus | None, candidate: Run) -> Non
     say(f"{name} has a new model{found}" + (f", after {candidate.updates:,} updates." if candidate.trained else "."))
 
 
-def _leaked(workspace: Workspace, corpus: Corpus, holder: Run, candidate: Run) -> str | None:
+def _leaked(workspace: Workspace, protect: list[Pair], holder: Run, candidate: Run) -> str | None:
     """A held-out set, added since, of which the holder has seen much and the candidate has not."""
     import polars as pl
 
     from tulkki.models.seen import seen_rows
 
-    folder, direction = corpus.folder(workspace), holder.direction
-    rules = {code: spelling.rules(workspace, code) for code in direction}
-    for path in (folder / "dev.parquet", *folder.glob("tests/*.parquet")):
-        table = pl.read_parquet(path, glob=False)
-        rows = {code: [[text] for text in table[direction.pair.column(code)]] for code in direction}
-        old, new = (seen_rows(run.folder(workspace), rows, rules).sum() for run in (holder, candidate))
-        if old - new > MOST_LEAKED * len(table):
-            return f"the {path.stem} set"
+    for pair in protect:
+        corpus, rules = versions.current(workspace, pair), {code: spelling.rules(workspace, code) for code in pair}
+        for path in corpus.held_out(workspace) if corpus else []:
+            table = pl.read_parquet(path, glob=False)
+            rows = {code: [[text] for text in table[pair.column(code)]] for code in pair}
+            old, new = (seen_rows(run.folder(workspace), rows, rules).sum() for run in (holder, candidate))
+            if old - new > MOST_LEAKED * len(table):
+                return f"the {path.stem} set of {pair}"
     return None
 
 
@@ -111,13 +113,13 @@ def ranking(workspace: Workspace, direction: Direction) -> list[Run]:
     return sorted(in_use(workspace, direction).values(), key=lambda run: (-scores.get(run.model, 0), run.zero_shot))
 
 
-def chosen(workspace: Workspace, direction: Direction, name: str | None) -> Run:
-    """The named system's model, or the best of our own."""
+def chosen(workspace: Workspace, direction: Direction, name: str | None, trained: bool = False) -> Run:
+    """The named system's model, or the best of our own; with `trained`, the best that has weights."""
     systems = Systems(workspace)
     runs = {run.system: run for run in ranking(workspace, direction) or _zero_shot(systems, direction)}
-    own = {name: run for name, run in runs.items() if not run.outside}
+    own = {name: run for name, run in runs.items() if (run.trained if trained else not run.outside)}
     if not (runs if name else own):
-        outside = "".join(f" --system {each} runs the outside command." for each in list(runs)[:1])
+        outside = "".join(f" --system {each} runs the outside command." for each, run in runs.items() if run.outside)
         raise UserError(f"There is no {direction} model yet. Train one with `tulkki train {direction}`.{outside}")
     if name and name not in runs:
         raise UserError(f"{direction} has no trained system {name!r}. {suggestion(name, list(runs))}")

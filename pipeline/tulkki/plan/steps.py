@@ -89,8 +89,8 @@ class Systems:
         sources, targets = map(dict.fromkeys, zip(*system.directions, strict=True))
         possible = (Direction(*each) for each in product(sources, targets) if each[0] != each[1])
         zero_shot = (each for each in possible if each not in system.directions and each.pair in self._pairs)
-        free = (each for each in zero_shot if f"{each}/{system.name}" not in self.all and self.has_text(each.pair))
-        return [*system.directions, *free]
+        free = (each for each in zero_shot if f"{each}/{system.name}" not in self.all and each.pair not in self._broken)
+        return [*system.directions, *(each for each in free if self.has_text(each.pair))]
 
     def has_text(self, pair: Pair) -> bool:
         """A pair's file may list nothing but a pivot. One that cannot be read says so when it is built."""

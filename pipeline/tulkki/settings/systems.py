@@ -39,7 +39,8 @@ def parts(system_id: str) -> tuple[Direction, str]:
 def _system_id(given: object) -> str:
     direction, slash, name = str(given).partition("/")
     if not slash:
-        raise ValueError(f"{given} needs its system's name too, such as {given}/transformer.")
+        example = direction if "-" in direction else "fi-en"
+        raise ValueError(f"{given} is not a system. Give a direction and a name, such as {example}/transformer.")
     return f"{_direction(direction)}/{name}"
 
 
@@ -99,6 +100,10 @@ class System(Settings, frozen=True):
             raise ValueError("give a budget in minutes or in updates, not both.")
         if self.name == BASELINE:
             raise ValueError(f"{BASELINE!r} is the baseline's name. Choose another.")
+        if "command" in self.model_fields_set and not any(self.command[:1]):
+            raise ValueError("the command is empty.")
+        if self.parent and self.embeddings == "skipgram":
+            raise ValueError("a child's embeddings come from its parent. Leave `embeddings` out.")
         if self.kind in UNTRAINED:
             given = self.model_dump(exclude_defaults=True, exclude={"name", "direction", self.kind})
             if others := [key for key in given if key not in UNTRAINED[self.kind]]:

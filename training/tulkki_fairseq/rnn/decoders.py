@@ -20,6 +20,7 @@ class Decoder(SearchDecoder):
     def __init__(self, cfg: RnnConfig, dictionary: Any, embed: Any) -> None:
         super().__init__(dictionary)
         self.cfg, self.embed = cfg, embed
+        self.attention: Any = None
         self.start = nn.Linear(summary_width(cfg), cfg.decoder_layers * cfg.width)
         self.norm = nn.LayerNorm(cfg.width)
         self.dropout = Dropout(cfg.dropout)
@@ -41,7 +42,7 @@ class Decoder(SearchDecoder):
             state[f"h{depth}"] = start.tanh().contiguous()
             if self.cfg.cell == "lstm":
                 state[f"c{depth}"] = start.contiguous()
-        if hasattr(self, "attention"):
+        if self.attention:
             self.attention.prepare(source, state)
 
     def onward(self, x: Tensor, output: Tensor, depth: int) -> Tensor:
