@@ -172,7 +172,8 @@ def test_a_round_trip_drops_bad_back_translations_and_the_same_command_keeps_its
     list_outside(copy, "qaa-en", "vendor", {b: a if row % 2 else "Dog." for row, (a, b) in enumerate(more)})
     run = train(copy, "en-qaa", back_translator="vendor", updates=1)
     assert list(run.uses) == ["qaa-en/vendor", "en-qaa/transformer"]
-    assert 85 <= run.synthetic_pairs <= 110
+    # Half are right. With so few words in the language, some of the others agree by chance.
+    assert 95 <= run.synthetic_pairs <= 140
     assert train(copy, "en-qaa", back_translator="vendor", updates=1).model == run.model
 
 
