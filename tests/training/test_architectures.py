@@ -105,12 +105,12 @@ class NoValuesInPython(TorchDispatchMode):
         return operation(*arguments, **options or {})
 
 
-@pytest.mark.parametrize("name", RECURRENT)
-def test_a_recurrent_pass_reads_no_values_so_that_a_gpu_can_record_it(learned, name):
+@pytest.mark.parametrize("name", [*RECURRENT, "transformer"])
+def test_a_pass_and_its_loss_read_no_values_so_that_they_can_be_recorded(learned, name):
     run = learned(name)
-    inputs = run.sample(run.pairs, np.arange(4))["net_input"]
+    sample = run.sample(run.pairs, np.arange(4), copies=2)
     with NoValuesInPython():
-        run.model.train()(**inputs).sum().backward()
+        run.trainer.criterion(run.model.train(), sample)[0].backward()
 
 
 @needs_a_gpu

@@ -1,6 +1,7 @@
 """The fairseq task: one vocabulary for both sides, and each step in the precision that suits the device."""
 
 import json
+import os
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,7 +57,8 @@ class Task(FairseqTask):
 
         tensors = {name: sample[name] for name in ("net_input", "places", "target")}
         tensors["weight"] = sample["target"].new_full((), not ignore_grad)
-        if self.replay is None and sample["target"].is_cuda and model.replayable:
+        replays = sample["target"].is_cuda and model.replayable and not os.environ.get("TULKKI_NO_GRAPHS")
+        if replays and self.replay is None:
             self.replay = Replay(learn, list(optimizer.params))
         try:
             statistics = (self.replay or learn)(tensors)
