@@ -67,6 +67,7 @@ class Layer(nn.Module):
 @register_model("packed_transformer", dataclass=TransformerConfig)
 class Transformer(BaseFairseqModel):
     pads, replayable = False, True
+    positions: Tensor
 
     def __init__(self, cfg: TransformerConfig, pieces: int) -> None:
         super().__init__()
@@ -84,7 +85,8 @@ class Transformer(BaseFairseqModel):
         return cls(cfg, len(task.dictionary))
 
     def embed(self, at: Layout) -> Tensor:
-        x = self.positions[at.positions].add(self.embedding(at.tokens), alpha=self.embedding.embedding_dim**0.5)
+        places = self.positions.index_select(0, at.positions)
+        x = places.add(self.embedding(at.tokens), alpha=self.embedding.embedding_dim**0.5)
         return self.dropout(x.to(compute_dtype(x)))  # type: ignore[no-any-return]
 
     def arrange(self, source: Numbers, previous: Numbers, steps: Steps) -> Arranged:
