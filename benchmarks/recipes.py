@@ -10,12 +10,11 @@ GRU_PAIRS = 1100
 
 
 def show(study: Study, direction: str) -> None:
-    heading("Recipe", "Rank", "BLEU", "chrF++", "Parameters", "Updates")
+    heading("Recipe", "BLEU", "chrF++", "Parameters", "Updates")
     for entry in study.table(direction).entries:
         if run := entry.run:
             line(
                 f"`{run.recipe}`",
-                entry.rank,
                 bleu(entry),
                 entry.mean["chrf"],
                 f"{run.parameters / 1e6:.1f}M",

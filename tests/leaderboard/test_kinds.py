@@ -5,6 +5,7 @@ import pytest
 from tulkki.corpus.build import build
 from tulkki.languages import Direction, Pair
 from tulkki.leaderboard import board, exports, terminal
+from tulkki.store import fingerprint
 
 OTHER = {"letters": "bdfghjrz", "vowels": "eyäö"}
 UNKNOWN = {"train_pairs": 0, "train_seconds": 0, "tokens_per_second": 0, "updates": 0, "parameters": 0}
@@ -51,7 +52,9 @@ def test_an_outside_command_shows_no_zeros_and_never_its_words(lab, news, capsys
     command = ["vendor", "--key=s3cret"]
     with lab.workspace.editing(Pair("en", "fi")) as document:
         document["systems"] = [{"name": "vendor", "direction": "en-fi", "command": command}]
-    vendor = lab.train("vendor", news.model(0.1), recipe="command", settings={"command": command}, **UNKNOWN)
+    vendor = lab.train(
+        "vendor", news.model(0.1), recipe="command", settings={"command": fingerprint(command)}, **UNKNOWN
+    )
     lab.train("chain", news.model(0.3), recipe="pivot", uses={"en-fi/vendor": vendor.model})
     for name in ("vendor", "chain"):
         row = lab.rows()[name]
