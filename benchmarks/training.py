@@ -43,7 +43,7 @@ class Contest:
         self.text = training_text(self.workspace, build(self.workspace, self.direction.pair), self.direction, [])
 
     def tulkki(self, *arguments: object, stdin: str = "", **variables: str) -> Measured:
-        command = [Path(sys.executable).with_name("tulkki"), *arguments]
+        command = [sys.executable, "-m", "tulkki", *arguments]
         return measure(command, os.environ | variables, self.workspace.root, stdin)
 
     def train(self, name: str, minutes: float, seed: int = 1, **variables: str) -> tuple[Measured, Run]:
@@ -105,7 +105,7 @@ def plot(curves: dict[str, Curve], path: Path) -> None:
     figure.savefig(path, dpi=110)
 
 
-def main(data: Path, stock_minutes: float, short: float, picture: Path, work: Path) -> None:
+def main(data: Path, stock_minutes: float, short: float, picture: Path | None, work: Path) -> None:
     files = {
         split: [data / f"multi30k/{split}.{code}.gz" for code in ("en", "de")] for split in ("train", "dev", "test")
     }
@@ -113,6 +113,9 @@ def main(data: Path, stock_minutes: float, short: float, picture: Path, work: Pa
     print("| | Stock fairseq | Tulkki | Times better |\n|---|---|---|---|")
 
     captions = Contest(work / "multi30k", "en-de", **files)
+    if not picture:
+        _, run = captions.train("short", short)
+        return row("Multi30k: target tokens a second", captions.stock(run, test).train(short)[1], run.tokens_per_second)
     runs = [captions.train(f"one-{share}th", stock_minutes / share) for share in (30, 5)]
     ours, run = runs[-1]
     stock = captions.stock(run, test)
@@ -140,6 +143,7 @@ if __name__ == "__main__":
     parser.add_argument("--stock-minutes", type=float, default=30, help="Tulkki gets a fifth of this at most")
     parser.add_argument("--short-minutes", type=float, default=1, help="for each run that only measures speed")
     parser.add_argument("--plot", type=Path, default=Path("training.png"))
+    parser.add_argument("--speed-only", dest="plot", action="store_const", const=None, help="just the first row")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         main(given.data.resolve(), given.stock_minutes, given.short_minutes, given.plot, Path(folder))
