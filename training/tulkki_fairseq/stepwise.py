@@ -17,7 +17,7 @@ def stepwise(model: Transformer, dictionary: Any) -> Any:
 
 def _embed(model: Transformer, tokens: Tensor, start: int = 0) -> Tensor:
     positions = model.positions[start : start + tokens.shape[1]]
-    return positions.add(model.embedding(tokens), alpha=model.embedding.embedding_dim**0.5)  # type: ignore[no-any-return]
+    return positions.add(model.embedding(tokens), alpha=model.embedding.embedding_dim**0.5)
 
 
 def _memory(attention: Any, x: Tensor, heads: int) -> Tensor:
