@@ -114,8 +114,8 @@ def _binarise(
         kinds = list(pairs.select("language", "tags").iter_rows())
         prefixes = {kind: [index[tag] for tag in vocabulary.prefix(kind[0], kind[1].split())] for kind in set(kinds)}
         tags = Sentences.of([prefixes[kind] for kind in kinds])
-        starts = source.lengths.cumsum() - source.lengths
-        source = Sentences(np.insert(source.ids, starts.repeat(tags.lengths), tags.ids), source.lengths + tags.lengths)
+        places = source.starts.repeat(tags.lengths)
+        source = Sentences(np.insert(source.ids, places, tags.ids), source.lengths + tags.lengths)
     rows = np.flatnonzero(np.maximum(source.lengths, target.lengths) <= longest)
     if not len(rows):
         raise UserError(f"Every {split} pair is longer than {longest} pieces. Split the text into sentences.")
