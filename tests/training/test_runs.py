@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from tulkki.models import fairseq
+from tulkki.models import fairseq, recipes
 from tulkki_fairseq import weights
 from tulkki_fairseq.convert import convert
 from tulkki_fairseq.packing import CPU_STEPS, EOS, PAD
@@ -149,6 +149,25 @@ def test_a_run_that_stops_improving_winds_down_early():
         best.append(progress.checked(1 - accuracy, accuracy))
     assert best == [True, True, False, False, False, False]
     assert 0.3 < progress.horizon < 0.4
+
+
+@pytest.mark.parametrize("budget", ["max_updates", "max_seconds"])
+@pytest.mark.parametrize(("length", "doubled"), [(100, 70), (50, 0)])
+def test_batches_pass_twice_only_in_a_run_that_has_most_of_its_budget_left_by_then(budget, length, doubled):
+    progress = Progress(**{"max_updates": None, "max_seconds": None, budget: length}, stop_early=False, twice_from=30)
+    copies = []
+    while not progress.finished:
+        copies.append(progress.copies())
+        progress.updates, progress.seconds = progress.updates + 1, progress.seconds + 1
+    assert copies == [1] * (length - doubled) + [2] * doubled
+
+
+@pytest.mark.parametrize("name", ["adam", "adadelta", "rmsprop", "sgd"])
+def test_each_other_optimiser_lowers_the_loss_at_its_shipped_rate(job, training, name):
+    run = training(job(updates=40, cpu=True, optimizer=name, **recipes.recipe(None, "transformer").optimisers[name]))
+    before, _ = run.validate()
+    run.run()
+    assert run.progress.curve[-1]["dev_loss"] < before - 1
 
 
 @pytest.mark.parametrize("arch", ["packed_transformer", "attention_rnn"])

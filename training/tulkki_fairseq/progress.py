@@ -1,5 +1,6 @@
 """How far a run has come, and when it should check, wind down and stop."""
 
+import math
 from dataclasses import dataclass, field
 
 CHECKS = 12  # of the dev set, over a whole budget
@@ -7,6 +8,7 @@ LONGEST_GAP = 500  # updates between checks, unless an epoch is longer
 LEAST_GAP = 20  # times the dev set's tokens, so that checks take about 2% of a run at most
 PATIENCE = 4  # checks
 WIND_DOWN = 1.15
+LATEST_DOUBLING = 0.5  # of the budget
 
 
 @dataclass
@@ -14,6 +16,7 @@ class Progress:
     max_updates: int | None
     max_seconds: float | None
     stop_early: bool
+    twice_from: float = math.inf  # the update from which each batch passes twice
     updates: int = 0
     seconds: float = 0
     tokens: int = 0
@@ -27,12 +30,18 @@ class Progress:
             return (self.seconds + ahead * self.seconds / max(1, self.updates)) / self.max_seconds
         return (self.updates + ahead) / (self.max_updates or 1)
 
-    def seconds_left(self, twice_from: float) -> float:
-        """From update `twice_from` on, each takes two passes."""
+    def copies(self) -> int:
+        """Of the next batch. A run that would be mostly over before the second could help is spared its cost."""
+        foreseeable = self.updates == self.twice_from or not self.max_seconds
+        if foreseeable and self.spent(ahead=self.twice_from - self.updates) > LATEST_DOUBLING:
+            self.twice_from = math.inf
+        return 2 if self.updates >= self.twice_from else 1
+
+    def seconds_left(self) -> float:
         if self.max_seconds:
             return max(0, self.max_seconds * self.horizon - self.seconds)
         done, whole = (
-            each + max(0, each - twice_from) for each in (self.updates, (self.max_updates or 1) * self.horizon)
+            each + max(0, each - self.twice_from) for each in (self.updates, (self.max_updates or 1) * self.horizon)
         )
         return self.seconds * max(0, whole / done - 1)
 

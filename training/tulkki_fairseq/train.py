@@ -62,10 +62,12 @@ class Training:
         self.pairs, self.dev = (Pairs.load(Path(job["data"], f"{split}.npz")) for split in ("train", "dev"))
         self.steps = GPU_STEPS if self.trainer.cuda else CPU_STEPS
         self.trainer.reset_dummy_batch(self.sample(self.pairs, np.arange(1)))
-        self.progress = Progress(job["updates"], job["seconds"], job["stop_early"])
+        self.epoch = self.pairs.epoch(self.batch_tokens)
+        # R-Drop's second pass doubles the cost, so it waits until dropout is at its full rate.
+        twice_from = RAMP_EPOCHS * self.epoch if cfg.criterion.r_drop else math.inf
+        self.progress = Progress(job["updates"], job["seconds"], job["stop_early"], twice_from)
         self.best: dict[str, torch.Tensor] = {}
         self.passes = 1  # a batch is split into as many as the device's memory needs
-        self.copies, self.r_drop = 1, cfg.criterion.r_drop
         if self.checkpoint.exists():
             self.resume()
 
@@ -73,10 +75,7 @@ class Training:
         return pairs.sample(rows, self.model, self.steps, copies)
 
     def run(self) -> None:
-        progress, threads = self.progress, hardware.ThreadBudget()
-        epoch = self.pairs.epoch(self.batch_tokens)
-        # A second pass doubles the cost, so it waits until dropout is at its full rate.
-        twice_from = RAMP_EPOCHS * epoch if self.r_drop else math.inf
+        progress, epoch, threads = self.progress, self.epoch, hardware.ThreadBudget()
         batches = islice(self.pairs.stream(self.batch_tokens, self.seed, self.model.pads), progress.updates, None)
         dropouts = [module for module in self.model.modules() if isinstance(module, Dropout)]
         started, saved = time.monotonic() - progress.seconds, progress.seconds
@@ -84,7 +83,6 @@ class Training:
             threads.adjust()
             for dropout in dropouts:
                 dropout.ramp(progress.updates / epoch)
-            self.copies = 2 if progress.updates >= twice_from else 1
             self.update(next(batches))
             progress.seconds = self.agreed(time.monotonic() - started)
             if progress.check_due(epoch, len(self.dev.target.ids)) and progress.checked(*self.validate()):
@@ -94,7 +92,7 @@ class Training:
                     self.save()
                     saved = progress.seconds
                 report = {"done": progress.spent() / progress.horizon, "updates": progress.updates}
-                report |= {"seconds": progress.seconds, "left": progress.seconds_left(twice_from)}
+                report |= {"seconds": progress.seconds, "left": progress.seconds_left()}
                 print(json.dumps(progress.last_check | report), flush=True)
         if self.rank == 0:
             self.export()
@@ -111,11 +109,11 @@ class Training:
     def update(self, rows: Numbers) -> None:
         if isinstance(self.trainer.lr_scheduler, BudgetSchedule):
             self.trainer.lr_scheduler.spend(self.progress.spent(ahead=0.5) / self.progress.horizon)
-        mine = rows[self.rank :: self.ranks]
+        mine, copies = rows[self.rank :: self.ranks], self.progress.copies()
         while True:
             parts = np.array_split(mine, max(1, min(self.passes, len(mine))))
             try:
-                samples = [self.sample(self.pairs, part, self.copies) for part in parts]
+                samples = [self.sample(self.pairs, part, copies) for part in parts]
                 result = self.trainer.train_step(samples, raise_oom=True)
                 break
             except BatchTooLarge:

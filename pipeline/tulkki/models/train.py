@@ -156,6 +156,6 @@ def _follow(reports: Iterable[str], system: System) -> None:
                 loss = f", dev loss {report['dev_loss']:.2f}" if "dev_loss" in report else ""
                 left = f"about {report['left'] / 60:.1f} min to go"
                 if not told and report["seconds"] >= ESTIMATE_AFTER:
-                    say(f"{system.id} has {left}, or less if dev stops improving.")
+                    say(f"{system.id} has {left}{'' if system.updates else ', or less if dev stops improving'}.")
                     told = True
                 update(report["done"], f"update {report['updates']:,}{loss}, {left}")
