@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 from tulkki.corpus import adding, clean, corrections, heldout, sources
 from tulkki.corpus.language_model import LanguageModel
+from tulkki.corpus.readers import catalogs
 from tulkki.corpus.spelling import Rules, unify
 from tulkki.errors import UserError
 from tulkki.languages import Pair
@@ -213,8 +214,28 @@ def test_time_does_not_grow_with_the_square_of_a_line(file, name, content):
 def test_a_language_model_that_is_cut_short_is_refused(desk, invented, file):
     built = desk().give(invented(60)).build()
     whole = (built.workspace.kept.root / built.corpus.language_model / "model.bin").read_bytes()
-    with pytest.raises(UserError, match="cut short"):
-        LanguageModel(file("model.bin", whole[: len(whole) // 2]))
+    for size in (50, 92, 100, 150, len(whole) // 2):
+        with pytest.raises(UserError, match="cut short"):
+            LanguageModel(file("model.bin", whole[:size]))
+
+
+def test_a_catalog_past_the_limit_is_refused_before_it_is_parsed(file, monkeypatch):
+    monkeypatch.setattr(catalogs, "MAX_BYTES", 2**20)
+    path = file("fi.po.gz", gzip.compress(b'msgid "Open"\nmsgstr "Avaa"\n\n' * 40_000))
+    with pytest.raises(UserError, match="over 1 MB, which is the limit"):
+        sources.read([path], PAIR, Source(path=path.name))
+
+
+def test_corrections_count_on_every_sheet_of_a_workbook_and_notes_are_passed_over(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Checked in May"])
+    for name, pair in zip(("Aino", "Eero"), PAIRS, strict=False):
+        sheet = book.create_sheet(name)
+        sheet.append(["Action", "English", "Finnish"])
+        sheet.append(["drop", *pair])
+    book.save(path := tmp_path / "marks.xlsx")
+    found = corrections.read(path, PAIR, [Rules(), Rules()])
+    assert [each.place for each in found] == ["marks.xlsx[Aino], row 2", "marks.xlsx[Eero], row 2"]
 
 
 def zipped():

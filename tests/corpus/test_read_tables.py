@@ -267,7 +267,7 @@ def test_json_and_parquet_are_read_flat_or_nested(read, tmp_path, records):
 
 def test_raw_rows_keep_their_places_and_their_cells(tmp_path):
     (tmp_path / "sheet.csv").write_text('item;verdict\n\n1;"two\nlines"\n')
-    assert table.rows(tmp_path / "sheet.csv") == [["item", "verdict"], [], ["1", "two\nlines"]]
+    assert table.grids(tmp_path / "sheet.csv") == {"sheet.csv": [["item", "verdict"], [], ["1", "two\nlines"]]}
 
 
 CELLS = st.text('ab ",;|\tä\n', min_size=1, max_size=8).map(lambda cell: f"a{cell}z")

@@ -46,6 +46,7 @@ def test_a_blind_shuffled_sheet_comes_back_as_wins_ties_and_losses_on_the_board(
     for number, row in enumerate(rows[:38]):
         better, worse = "BA" if row[2].value.endswith("öö") else "AB"
         row[4].value = better if number < 27 else "same" if number < 35 else worse
+    book.create_sheet("Notes", 0).append(["Judged on Monday"])
     book.save(path)
     said = "good against poor (Aino): won 27, tied 8, lost 3; 90% of the decided sentences (95% interval 74 to 97)."
     assert said in tulkki("judge", "read", path, "--judge", "Aino").stdout

@@ -1,5 +1,6 @@
 """A user's verdicts on single pairs. They are matched by text, so they survive a source that is sorted or grows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,40 +28,46 @@ class Correction:
 
 
 def read(path: Path, pair: Pair, rules: list[Rules]) -> list[Correction]:
-    rows = [(number, row) for number, row in enumerate(tables.rows(path), 1) if any(cell.strip() for cell in row)]
-    if not rows:
-        return []
-    for start, (_, row) in enumerate(rows[:TITLE_ROWS], 1):  # noqa: B007
-        header = [_column(cell, pair) for cell in row]
-        if {"action", *pair} <= set(header):
-            break
-    else:
-        raise UserError(
-            f"{path} needs a row at the top that names its columns: action, {pair.first} and {pair.second}, "
-            f"and to mend pairs also new_{pair.first} or new_{pair.second}."
-        )
     corrections = []
-    for number, row in rows[start:]:
-        cells = dict(zip(header, row, strict=False))
+    for place, cells in _rows(path, pair):
         action = cells.get("action", "").strip().lower()
         if not action:
             continue
         if action not in ACTIONS:
-            raise UserError(f"{path}, row {number}: unknown action {action!r}. {suggestion(action, ACTIONS)}")
+            raise UserError(f"{place}: unknown action {action!r}. {suggestion(action, ACTIONS)}")
         (first, new_first), (second, new_second) = (
             normalise([unguarded(cells.get(name, "")) for name in (code, f"new_{code}")], spelling)
             for code, spelling in zip(pair, rules, strict=True)
         )
         if (action == "mend") != bool(new_first or new_second):
             raise UserError(
-                f"{path}, row {number}: the action mend, and no other, takes new text, "
+                f"{place}: the action mend, and no other, takes new text, "
                 f"in a column new_{pair.first} or new_{pair.second}."
             )
         new = (new_first or first, new_second or second)
         if action != "drop" and not all(new):
-            raise UserError(f"{path}, row {number}: a pair with an empty side cannot be kept. Mend that side.")
-        corrections.append(Correction(f"{path.name}, row {number}", action, (first, second), new))
+            raise UserError(f"{place}: a pair with an empty side cannot be kept. Mend that side.")
+        corrections.append(Correction(place, action, (first, second), new))
     return corrections
+
+
+def _rows(path: Path, pair: Pair) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each row's place, and its cells by their columns' names. A workbook's sheets without those names are notes."""
+    headed = []
+    for name, grid in tables.grids(path).items():
+        rows = [(number, row) for number, row in enumerate(grid, 1) if any(cell.strip() for cell in row)]
+        headers = [[_column(cell, pair) for cell in row] for _, row in rows[:TITLE_ROWS]]
+        start = next((at for at, header in enumerate(headers) if {"action", *pair} <= set(header)), None)
+        headed += [start is not None] if rows else []
+        if start is not None:
+            yield from (
+                (f"{name}, row {n}", dict(zip(headers[start], row, strict=False))) for n, row in rows[start + 1 :]
+            )
+    if headed and not any(headed):
+        raise UserError(
+            f"{path} needs a row at the top that names its columns: action, {pair.first} and {pair.second}, "
+            f"and to mend pairs also new_{pair.first} or new_{pair.second}."
+        )
 
 
 def _column(heading: str, pair: Pair) -> str:

@@ -2,8 +2,10 @@
 
 import json
 import math
+import mmap
 import os
 import random
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -41,6 +43,7 @@ for name, value in json.loads(sys.argv[3]).items():
 binding.train(model, settings)
 model.saveModel(sys.argv[2])
 """
+_MAGIC = (793712314).to_bytes(4, "little")
 _ZEROED = {"MALLOC_PERTURB_": "255"}
 
 
@@ -48,6 +51,8 @@ class LanguageModel:
     def __init__(self, path: Path, odds: float = ODDS) -> None:
         self._odds, mend = odds, "Mend `cleaning.language_model` in tulkki.yaml."
         try:
+            if _words_cut_short(path):
+                raise UserError(f"{path} is cut short. Get a whole copy.")
             self._model = fasttext.load_model(str(path))
         except (ValueError, MemoryError) as error:
             raise UserError(f"{path} is not a whole fastText model. {mend}") from error
@@ -78,6 +83,14 @@ class LanguageModel:
             # fastText averages over a line, so it is as sure of one word as of ten. Ten are better evidence.
             evidence = math.log(chances[0] / own) * math.sqrt(min(len(words), 100) / USUAL_LETTERS)
             yield codes[0] if evidence > self._odds and chances[0] > 0.5 else None
+
+
+def _words_cut_short(path: Path) -> bool:
+    """fastText would read a word that has no end until memory runs out."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        # The header gives the number of words at byte 64. Each ends in a zero, its count and its kind.
+        words = rb"(?s).{92}(?:[^\0]*+\0.{9}){%d}+" % int.from_bytes(data[64:67], "little")
+        return data[:4] == _MAGIC and not re.match(words, data)
 
 
 def train(samples: dict[str, pl.Series], job: Job) -> None:

@@ -13,7 +13,7 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from tulkki.corpus import spelling
-from tulkki.corpus.readers.table import rows as read_rows
+from tulkki.corpus.readers.table import grids
 from tulkki.errors import UserError
 from tulkki.languages import Direction, language_name
 from tulkki.leaderboard.board import board
@@ -120,7 +120,8 @@ def read_sheet(workspace: Workspace, path: Path, judge: str, encoding: str | Non
     sheet, asked_in = None, None
     counts: Counter[str] = Counter()
     done = set()
-    for line, cells in enumerate(read_rows(path, encoding), 1):
+    tables = grids(path, encoding)
+    for place, cells in ((f"{name}, row {n}", row) for name in tables for n, row in enumerate(tables[name], 1)):
         cells = [cell.strip() for cell in cells]
         asked_in = cells.index(QUESTION) if QUESTION in cells else asked_in
         found = next(
@@ -134,22 +135,19 @@ def read_sheet(workspace: Workspace, path: Path, judge: str, encoding: str | Non
         if sheet is None:
             raise UserError(f"{path} is a sheet from another workspace. Read it where it was made.")
         if match[1] != sheet.code or not 1 <= number <= len(sheet.sentences) or number in done:
-            raise UserError(f"{path}, row {line}: {match[0]} is repeated, or is from another sheet. Remove the row.")
+            raise UserError(f"{place}: {match[0]} is repeated, or is from another sheet. Remove the row.")
         done.add(number)
-        place = column + ANSWER_COLUMN if asked_in is None else asked_in
-        given = cells[place] if place < len(cells) else ""
+        column = column + ANSWER_COLUMN if asked_in is None else asked_in
+        given = cells[column] if column < len(cells) else ""
         if not given:
             continue
         if (answer := ANSWERS.get(_plain(given))) is None:
-            raise UserError(f"{path}, row {line}: {given!r} is no answer. Write A, B or same; nothing was recorded.")
+            raise UserError(f"{place}: {given!r} is no answer. Write A, B or same; nothing was recorded.")
         counts[
             "ties" if answer == "same" else "wins" if (answer == "B") == sheet.swapped[number - 1] else "losses"
         ] += 1
     if sheet is None:
-        raise UserError(
-            f"{path} has no Id column of a judgement sheet. Make a sheet with `tulkki judge sheet`, and keep it "
-            "first in its workbook."
-        )
+        raise UserError(f"{path} has no Id column of a judgement sheet. Make a sheet with `tulkki judge sheet`.")
     if not counts:
         raise UserError(f"{path} has no answers yet. Write A, B or same under {QUESTION!r}")
     judgement = Judgement(

@@ -18,11 +18,15 @@ from tulkki.corpus.readers.request import OtherLanguages, Request, Row, from_row
 from tulkki.errors import UserError
 from tulkki.languages import base_code
 
+MAX_BYTES = 100 * 2**20  # polib takes many times a catalog's size in memory
 _CREDITS = re.compile(r"(?i)translator[-_ ]credits|your (names|emails)|_: (name|email) of translators.*", re.DOTALL)
 
 
 def read(file: File, request: Request) -> pl.DataFrame:
     pair = request.pair
+    with file.open() as stream:
+        if len(stream.read(MAX_BYTES + 1)) > MAX_BYTES:
+            raise UserError(f"{file.name} has over {MAX_BYTES >> 20} MB, which is the limit for a catalog. Split it.")
     catalog = _parse_mo(file) if is_mo(file) else _parse_po(file, request.encoding)
     locale = naming.locale_in_path(file.name) or catalog.metadata.get("Language")
     if not locale or base_code(locale) in (None, "en"):

@@ -18,11 +18,11 @@ from tulkki.settings.base import suggestion
 SAMPLE_ROWS = 1000
 
 
-def rows(path: Path, encoding: str | None = None) -> list[list[str]]:
-    """The cells of a table, or of a workbook's first sheet that has any. Empty rows keep their place."""
+def grids(path: Path, encoding: str | None = None) -> dict[str, list[list[str]]]:
+    """The cells of a table, or of each sheet of a workbook, under its name. Empty rows keep their place."""
     file = File.at(path)
     tables = _sheets(file) if formats.kind(file) == "spreadsheet" else [delimited.read(file, encoding)]
-    return list(tables[0].rows()) if tables else []
+    return {table.name: list(table.rows()) for table in tables}
 
 
 def read_delimited(file: File, request: Request) -> pl.DataFrame:
