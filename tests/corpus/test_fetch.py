@@ -217,6 +217,12 @@ def test_curated_corpora_come_before_crawls(server, sizes, chosen):
     assert [corpus.name for corpus in opus.suitable(opus.available(PAIR))] == chosen
 
 
+def test_opus_is_also_asked_by_its_own_code_for_a_language(server):
+    server.faults[API] = [b'{"corpora": []}']
+    assert [each.name for each in opus.available(Pair.parse("en-tl"))] == ["Tales"]
+    assert [path.split("&")[1] for path, _ in server.log] == ["target=fil", "target=tl"]
+
+
 def test_add_opus_lists_what_exists_and_registers_what_suits(workspace, tulkki, server):
     offer(server, NLLB=40_000_000, Tales=1200)
     lines = [line.split() for line in tulkki("add", "fi-en", "--opus").stdout.splitlines()]

@@ -162,7 +162,10 @@ def xliff(source, target="Yksi"):
 
 @pytest.mark.parametrize(
     "code",
-    ['<x ctype="lb"/>', '<ph type="lb">\\line</ph>', '<ph subType="xlf:lb"/>', "<ph>&lt;br/></ph>", '<cp hex="000B"/>'],
+    [
+        *('<x ctype="lb"/>', '<ph type="lb">\\line</ph>', '<ph subType="xlf:lb"/>', "<ph>&lt;br/></ph>"),
+        *('<cp hex="000B"/>', '<x equiv-text=" "/>', "<ph>\\tab </ph>", "<ph>&amp;nbsp;</ph>"),
+    ],
 )
 def test_a_code_for_a_line_break_parts_words(file, code):
     assert read(file("a.xlf", xliff(f"One{code}two"))) == [("One two", "Yksi")]
@@ -209,6 +212,43 @@ def test_time_does_not_grow_with_the_square_of_a_line(file, name, content):
             sources.read_lines(path, "en")
         clean.prepare(sources.read([path], PAIR, Source(path=name)), PAIR, [Rules(), Rules()], [])
     assert time.process_time() - start < 5
+
+
+def test_xliff_2_parts_words_where_a_codes_original_is_a_break(file):
+    data = '<originalData><data id="a">&lt;br/></data><data id="b">&lt;img/></data></originalData>'
+    segment = '<segment><source>One<ph dataRef="a"/>tw<ph dataRef="b"/>o</source><target>Yksi kaksi</target></segment>'
+    content = f'<xliff srcLang="en" trgLang="fi"><file><unit>{data}{segment}</unit></file></xliff>'
+    assert read(file("a.xlf", content)) == [("One two", "Yksi kaksi")]
+
+
+@pytest.mark.parametrize(
+    ("marks", "kept"),
+    [
+        ('state="needs-review-translation" state-qualifier="fuzzy-match"', False),
+        ('equiv-trans="no"', False),
+        ('state="translated" state-qualifier="fuzzy-match"', True),
+        ('state="needs-review-translation"', True),
+    ],
+)
+def test_an_xliff_target_counts_only_if_it_translates_its_source(file, marks, kept):
+    assert read(file("a.xlf", xliff("One").replace("<target", f"<target {marks}"))) == [("One", "Yksi")] * kept
+
+
+def test_of_a_tmx_units_variants_of_one_language_the_same_filled_one_counts(file):
+    def unit(*variants):
+        return "<tu>" + "".join(f'<tuv xml:lang="{tag}"><seg>{text}</seg></tuv>' for tag, text in variants) + "</tu>"
+
+    british, american, finnish = ("en-GB", "Colour"), ("en-US", "Color"), ("fi-FI", "Väri")
+    units = unit(british, american, finnish) + unit(american, british, ("fi", ""), finnish)
+    assert read(file("a.tmx", f"<tmx><body>{units}</body></tmx>")) == [("Colour", "Väri")] * 2
+
+
+def test_an_opus_archive_with_a_region_in_lower_case_and_scores_is_read_without_a_notice(file, capsys):
+    with zipfile.ZipFile(path := file("en-fi_fi.txt.zip", ""), "w") as archive:
+        for suffix, lines in (("en_gb", ENGLISH), ("fi_se", FINNISH), ("scores", ["1.2"] * 3)):
+            archive.writestr(f"TED.en_gb-fi_se.{suffix}", "\n".join(lines))
+    assert read(path) == PAIRS
+    assert capsys.readouterr().err == ""
 
 
 def test_a_language_model_that_is_cut_short_is_refused(desk, invented, file):

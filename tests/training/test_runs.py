@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import torch
 
-from tulkki.models import fairseq, recipes
+from tulkki.models import fairseq, recipes, skipgram
+from tulkki.store import Store
 from tulkki_fairseq import weights
 from tulkki_fairseq.convert import convert
 from tulkki_fairseq.packing import CPU_STEPS, EOS, PAD
@@ -168,6 +169,16 @@ def test_each_other_optimiser_lowers_the_loss_at_its_shipped_rate(job, training,
     before, _ = run.validate()
     run.run()
     assert run.progress.curve[-1]["dev_loss"] < before - 1
+
+
+def test_skipgram_vectors_repeat_whatever_was_in_memory(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(skipgram, "MOST_EPOCHS", 1)
+    found = []
+    for number in range(3):
+        folder = Store(tmp_path).ensure("vectors", number, {}, lambda job: skipgram.write(job, data, 16))
+        found.append(np.load(folder / "vectors.npy"))
+        np.full(1_000_000, np.nan, np.float32)
+    assert found[0].any() and all(np.array_equal(each, found[0]) for each in found)
 
 
 @pytest.mark.parametrize("arch", ["packed_transformer", "attention_rnn"])

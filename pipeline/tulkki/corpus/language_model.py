@@ -1,19 +1,16 @@
 """The fastText model that identifies languages: one trained on the workspace's own text, or a pretrained one."""
 
-import json
 import math
 import mmap
-import os
 import random
 import re
-import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import fasttext
 import polars as pl
 
+from tulkki.corpus import fasttext_child
 from tulkki.errors import UserError
 from tulkki.languages import base_code
 from tulkki.store import Job
@@ -28,23 +25,7 @@ ODDS, PRETRAINED_ODDS = 1.0, 5.0
 USUAL_LETTERS = 16
 # A line gets a closer look if this share of the words in its first so many characters seem foreign.
 DOUBTFUL, OPENING = 0.4, 80
-# Training repeats only on one thread, and there fastText 0.9.3 leaves most of its matrix as it found it in memory,
-# which can end in NaN. So it runs in a new process, whose memory is zeros.
-# It calls fastText's binding itself, since the wrapper would take longer to import NumPy than the training takes.
-_TRAIN = """
-import sys
-sys.path.append(sys.argv.pop())
-import fasttext_pybind as binding, json
-settings, model = binding.args(), binding.fasttext()
-settings.input, settings.thread, settings.verbose = sys.argv[1], 1, 0
-settings.model, settings.loss = binding.model_name.supervised, binding.loss_name.softmax
-for name, value in json.loads(sys.argv[3]).items():
-    setattr(settings, name, value)
-binding.train(model, settings)
-model.saveModel(sys.argv[2])
-"""
 _MAGIC = (793712314).to_bytes(4, "little")
-_ZEROED = {"MALLOC_PERTURB_": "255"}
 
 
 class LanguageModel:
@@ -107,10 +88,9 @@ def train(samples: dict[str, pl.Series], job: Job) -> None:
         lines += [f"__label__{language} {_excerpt(found[number % len(found)], chance)}\n" for number in range(SAMPLE)]
     chance.shuffle(lines)
     (job.scratch / "lines.txt").write_text("".join(lines), encoding="utf-8")
-    arguments = [job.scratch / "lines.txt", job.out / FILE, json.dumps(SETTINGS), Path(fasttext.__file__).parents[1]]
-    command = [sys.executable, "-I", "-S", "-c", _TRAIN, *map(str, arguments)]
-    # The child holds the lock too, so a build that follows a kill waits for it.
-    subprocess.run(command, check=True, env=os.environ | _ZEROED, pass_fds=[job.lock])
+    fasttext_child.train(
+        job, job.scratch / "lines.txt", job.out / FILE, {"model": "supervised", "loss": "softmax", **SETTINGS}
+    )
 
 
 def _excerpt(line: str, chance: random.Random) -> str:

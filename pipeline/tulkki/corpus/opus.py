@@ -4,6 +4,7 @@ import json
 import os
 import re
 from dataclasses import dataclass
+from itertools import product
 from urllib.parse import urlencode
 
 from tulkki.errors import UserError
@@ -14,13 +15,15 @@ API = "https://opus.nlpl.eu/opusapi/"
 ENOUGH_CURATED_PAIRS = 100_000
 MOST_PAIRS = 1_000_000
 MOST_CRAWL_KILOBYTES = 200_000
+# OPUS matches codes exactly, and files some corpora under one that Tulkki takes for another's spelling.
+_ALSO_UNDER = {"fil": "tl", "zh": "cmn", "ak": "tw", "ku": "kmr", "fa": "pes", "sw": "swh"}
 
 # What is not named here counts as curated: people translated it, and its alignment follows their documents.
 _KINDS = {
     "test sets": r"WMT-News|tico-19|FLORES.*|NTREX.*",
     "names": r"XLEnt|.*WikiTitles",
     "repeat": r"Multi(CCAligned|HPLT|ParaCrawl|MaCoCu)",
-    "crawl": r"CC.*|NLLB|HPLT|ParaCrawl.*|MaCoCu|WikiMatrix|Samanantar|Anuvaad|JParaCrawl|OpenSubtitles|GoURMET",
+    "crawl": r"CC.*|NLLB|(Doc)?HPLT|J?ParaCrawl.*|MaCoCu|WikiMatrix|Samanantar|Anuvaad|OpenSubtitles|GoURMET",
 }
 
 
@@ -38,16 +41,26 @@ class Corpus:
 
 def available(pair: Pair) -> list[Corpus]:
     """Curated corpora first, and the larger first within each kind."""
+    corpora: dict[str, Corpus] = {}
+    for codes in product(*(filter(None, (code, _ALSO_UNDER.get(code))) for code in pair)):
+        corpora = _listed(*sorted(codes)) | corpora
+    if not corpora:
+        raise UserError(
+            f"OPUS sent an empty list: it has no corpora for {pair}. Try again later, or add your own text."
+        )
+    return sorted(corpora.values(), key=lambda corpus: (corpus.kind != "curated", -corpus.pairs, corpus.name))
+
+
+def _listed(source: str, target: str) -> dict[str, Corpus]:
     from tulkki.corpus import web
 
-    source, target = sorted(pair)
     query = urlencode({"source": source, "target": target, "preprocessing": "moses", "version": "latest"})
     answer = web.content(f"{os.environ.get('TULKKI_OPUS_API') or API}?{query}")
     try:
         entries = [entry for entry in json.loads(answer)["corpora"] if not entry["url"].endswith(".strict.txt.zip")]
         # Where a corpus is listed twice, its latest version comes last and stays.
         entries.sort(key=lambda entry: str(entry.get("latest")) == "True")
-        corpora = {
+        return {
             entry["corpus"]: Corpus(
                 entry["corpus"], int(entry.get("alignment_pairs") or 0), int(entry.get("size") or 0), entry["url"]
             )
@@ -56,11 +69,6 @@ def available(pair: Pair) -> list[Corpus]:
         }
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise UserError("OPUS answered with something other than its list of corpora. Try again later.") from error
-    if not corpora:
-        raise UserError(
-            f"OPUS sent an empty list: it has no corpora for {pair}. Try again later, or add your own text."
-        )
-    return sorted(corpora.values(), key=lambda corpus: (corpus.kind != "curated", -corpus.pairs, corpus.name))
 
 
 def named(corpora: list[Corpus], pair: Pair, name: str) -> Corpus:

@@ -6,23 +6,21 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sentencepiece import SentencePieceProcessor
 
-from tulkki.corpus.aligner import Sentences
 from tulkki.corpus.keys import normalised_keys
 from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.models import seen, transfer, words
+from tulkki.models.binarise import Binarised, binarise
 from tulkki.models.model import Model
 from tulkki.models.parts import sentences
 from tulkki.models.text import MOST_DEV_PAIRS, Text
-from tulkki.models.vocabulary import Vocabulary, language_tag, learn, lower_first, numbers, pieces_of
+from tulkki.models.vocabulary import Vocabulary, language_tag, learn, lower_first, numbers
 from tulkki.progress import say
 from tulkki.settings.systems import Units
 
 VERSION = 2
 LONGEST, LONGEST_SPELLED = 255, 1000  # pieces in a sentence; the second is for characters and bytes
-CHUNK = 50_000
 # A small corpus holds each source sentence cut in many ways, and an epoch shows about one of them.
 SAMPLED_PAIRS, FEWEST_WAYS, MOST_WAYS = 100_000, 5, 30
 
@@ -51,26 +49,43 @@ def write(folder: Path, texts: Sequence[Text], size: int, parent: Path | None = 
     vocabulary.save(folder)
 
     longest = LONGEST_SPELLED if units in ("char", "byte") else LONGEST
-    _binarise(folder, "dev", dev, vocabulary, longest)
-    source, target = _binarise(folder, "train", train, vocabulary, longest)
-    if source_units == "unigram" and (ways := min(MOST_WAYS, SAMPLED_PAIRS // len(train))) >= FEWEST_WAYS:
-        repeated = pl.concat([train.with_columns(pl.col("weight") / ways)] * ways)
-        _binarise(folder, "train", repeated, vocabulary, longest, sampled=True)
-    # Past the lengths that it was trained on, a model leaves words out.
-    lengths = {
-        "lower_first": lowered,
-        "sentences": int(np.quantile([len(sentences(each)) for each in sides[0][:: len(sides[0]) // 5000 + 1]], 0.97)),
-        "longest": max(24, int(np.quantile(source.lengths, 0.999))),
-        "stretch": max(_stretch(text, vocabulary) for text in texts),
-    }
-    (folder / "input.json").write_text(json.dumps(lengths))
-    transfer.write_lexicon(folder, source, target)
+    _split("dev", dev, vocabulary, longest).save(folder / "dev.npz")
+    plain = _split("train", train, vocabulary, longest)
+    ways = min(MOST_WAYS, SAMPLED_PAIRS // len(train)) if source_units == "unigram" else 0
+    (_sampled(train, vocabulary, longest, ways) if ways >= FEWEST_WAYS else plain).save(folder / "train.npz")
+
+    reading = {"lower_first": lowered, **_lengths(texts, sides[0], plain, vocabulary)}
+    (folder / "input.json").write_text(json.dumps(reading))
+    transfer.write_lexicon(folder, plain.source, plain.target)
     if units == "word":
         words.write_dictionary(folder, vocabulary, sides)
     if parent:
         transfer.write_mapping(folder, directions, parent)
     own = [(code, normalised_keys(text.train[code])) for text in texts for code in text.direction]
     seen.write(folder, own, [parent] if parent else [])
+
+
+def _split(name: str, pairs: pl.DataFrame, vocabulary: Vocabulary, longest: int) -> Binarised:
+    kept = binarise(pairs, vocabulary, longest)
+    if not len(kept.weights):
+        raise UserError(f"Every {name} pair is longer than {longest} pieces. Split the text into sentences.")
+    if lost := len(pairs) - len(kept.weights):
+        say(f"{lost:,} {name} pairs are longer than {longest} pieces, and are left out.")
+    return kept
+
+
+def _sampled(pairs: pl.DataFrame, vocabulary: Vocabulary, longest: int, ways: int) -> Binarised:
+    repeated = pl.concat([pairs.with_columns(pl.col("weight") / ways)] * ways)
+    return binarise(repeated, vocabulary, longest, sampled=True)
+
+
+def _lengths(texts: Sequence[Text], sources: list[str], train: Binarised, vocabulary: Vocabulary) -> dict[str, float]:
+    """Past the lengths that it was trained on, a model leaves words out."""
+    return {
+        "sentences": int(np.quantile([len(sentences(each)) for each in sources[:: len(sources) // 5000 + 1]], 0.97)),
+        "longest": max(24, int(np.quantile(train.source.lengths, 0.999))),
+        "stretch": max(_stretch(text, vocabulary) for text in texts),
+    }
 
 
 def _stretch(text: Text, vocabulary: Vocabulary) -> float:
@@ -102,40 +117,3 @@ def _tags(train: pl.DataFrame, parent: Path | None) -> tuple[str, ...]:
 def _sides(text: Text, pairs: pl.DataFrame) -> pl.DataFrame:
     source, target = text.direction
     return pairs.select("weight", "tags", source=source, target=target, language=pl.lit(target))
-
-
-def _binarise(
-    folder: Path, split: str, pairs: pl.DataFrame, vocabulary: Vocabulary, longest: int, sampled: bool = False
-) -> tuple[Sentences, Sentences]:
-    index = {piece: number for number, piece in enumerate(vocabulary.pieces)}
-    source = _encode(pairs["source"], vocabulary.source, index, sampled)
-    target = _encode(pairs["target"], vocabulary.target, index)
-    if vocabulary.tags:
-        kinds = list(pairs.select("language", "tags").iter_rows())
-        prefixes = {kind: [index[tag] for tag in vocabulary.prefix(kind[0], kind[1].split())] for kind in set(kinds)}
-        tags = Sentences.of([prefixes[kind] for kind in kinds])
-        places = source.starts.repeat(tags.lengths)
-        source = Sentences(np.insert(source.ids, places, tags.ids), source.lengths + tags.lengths)
-    rows = np.flatnonzero(np.maximum(source.lengths, target.lengths) <= longest)
-    if not len(rows):
-        raise UserError(f"Every {split} pair is longer than {longest} pieces. Split the text into sentences.")
-    if len(rows) < len(pairs):
-        if not sampled:
-            say(f"{len(pairs) - len(rows):,} {split} pairs are longer than {longest} pieces, and are left out.")
-        source, target = source.take(rows), target.take(rows)
-    np.savez(
-        folder / f"{split}.npz",
-        source=source.ids.astype(np.int32),
-        source_lengths=source.lengths,
-        target=target.ids.astype(np.int32),
-        target_lengths=target.lengths,
-        weights=pairs["weight"].to_numpy()[rows],
-    )
-    return source, target
-
-
-def _encode(texts: pl.Series, model: SentencePieceProcessor, index: dict[str, int], sampled: bool = False) -> Sentences:
-    chunks = (texts.slice(start, CHUNK).to_list() for start in range(0, len(texts), CHUNK))
-    parts = [Sentences.of(numbers(model, chunk, sampled)) for chunk in chunks]
-    renumber = np.array([index[piece] for piece in pieces_of(model)])
-    return Sentences(renumber[np.concatenate([part.ids for part in parts])], np.concatenate([p.lengths for p in parts]))

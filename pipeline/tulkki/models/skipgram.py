@@ -7,9 +7,10 @@ from pathlib import Path
 import fasttext
 import numpy as np
 
+from tulkki.corpus import fasttext_child
 from tulkki.store import Job
 
-VERSION = 1
+VERSION = 2
 TOKENS, MOST_EPOCHS = 2_000_000, 30  # it reads about so many tokens, from a large corpus or a small one
 MOST_SENTENCES = 100_000
 
@@ -26,8 +27,8 @@ def write(job: Job, data: Path, width: int) -> None:
                 print(*pieces[ids[:-1]], file=file)
                 tokens += len(ids)
     options = {"dim": width, "epoch": min(MOST_EPOCHS, TOKENS // tokens + 1), "minCount": 1, "bucket": 50_000}
-    # It repeats only on one thread.
-    model = fasttext.train_unsupervised(str(text), "skipgram", thread=1, verbose=0, **options)
+    fasttext_child.train(job, text, trained := job.scratch / "vectors.bin", {"model": "skipgram", **options})
+    model = fasttext.load_model(str(trained))
     known = np.isin(pieces, model.words)
     vectors = np.stack([model.get_word_vector(piece) for piece in pieces.tolist()])
     # They all lean one way, which would make every piece look alike to the output layer.

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from tulkki.corpus import sources, versions
+from tulkki.corpus.build import textless
 from tulkki.corpus.versions import Corpus
 from tulkki.errors import UserError
 from tulkki.languages import Pair
@@ -54,7 +55,7 @@ def _pair(systems: Systems, pair: Pair) -> Iterator[str]:
     workspace = systems.workspace
     listed = systems.of(pair)
     corpus, stale = versions.current(workspace, pair), versions.staleness(workspace, pair)
-    if listed and not systems.has_text(pair):
+    if textless(workspace, pair):
         yield f"{pair}: no text of its own"
     elif corpus is None:
         yield f"{pair}: {stale}"

@@ -17,7 +17,7 @@ from tulkki.progress import say
 
 _ARCHIVE = re.compile(r"(?i)\.(zip|whl|tar|tgz|tbz2|txz)$")
 _PAPERWORK = re.compile(
-    r"(?i)(^|/)(readme|licen[cs]e|copying|changelog|citation|authors)[^/]*$|\.(ids|md|pdf|html|py)$"
+    r"(?i)(^|/)(readme|licen[cs]e|copying|changelog|citation|authors)[^/]*$|\.(ids|scores|md|pdf|html|py)$"
 )
 
 

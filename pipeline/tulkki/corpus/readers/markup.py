@@ -13,7 +13,8 @@ from tulkki.errors import UserError
 LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # These hold the original document's codes, not its words.
 _CODES = frozenset({"bpt", "ept", "ph", "it", "ut"})
-_BREAK = re.compile(r"(?i)<br ?/?>|\\n")
+# White space, as HTML, C and RTF write it.
+_BREAK = re.compile(r"(?i)(?:<br ?/?>|&nbsp;|\\(?:tab|line|par|[nrt])|\s)++")
 
 
 def elements(file: File, *tags: str, encoding: str | None = None) -> Iterator[Any]:
@@ -41,11 +42,23 @@ def words(element: Any) -> str:
 
 
 def _parts_words(code: Any) -> bool:
-    """A code for a line break, as TMX, XLIFF 1.2 and XLIFF 2 mark one, or XLIFF 2's for a control character."""
+    """A code for white space, as TMX, XLIFF 1.2 and XLIFF 2 mark one, or XLIFF 2's for a control character."""
     if name(code) not in ("ph", "x", "cp"):
         return False
     marked = (code.get("type"), code.get("ctype"), code.get("subType"))
-    return name(code) == "cp" or "lb" in marked or "xlf:lb" in marked or bool(_BREAK.fullmatch(code.text or ""))
+    stands_for = [code.text, code.get("equiv-text"), code.get("equiv"), _original(code)]
+    return (
+        name(code) == "cp"
+        or bool({"lb", "xlf:lb"} & set(marked))
+        or any(map(_BREAK.fullmatch, filter(None, stands_for)))
+    )
+
+
+def _original(code: Any) -> str | None:
+    """XLIFF 2 keeps a code's own text apart, at the top of its unit."""
+    if key := code.get("dataRef"):
+        return str(code.xpath("string(ancestor::*/*[local-name()='originalData']/*[@id=$key])", key=key))
+    return None
 
 
 def _inner(element: Any) -> str:

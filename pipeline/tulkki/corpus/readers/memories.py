@@ -21,17 +21,17 @@ def read_tmx(file: File, request: Request) -> pl.DataFrame:
 
     def rows() -> Iterator[Row]:
         for number, unit in enumerate(markup.elements(file, "tu", encoding=request.encoding), 1):
-            segments: dict[str, Any] = {}
-            for variant in unit.iterchildren("{*}tuv"):
-                # TMX 1.1 has no xml: before lang.
-                tag = variant.get(LANG) or variant.get("lang", "")
-                segments.setdefault(base_code(tag) or tag, next(variant.iterchildren("{*}seg"), None))
-            seen.update(segments)
-            if first in segments and second in segments:
-                yield (
-                    unit.sourceline or number,
-                    *without_accelerators(words(segments[first]), words(segments[second])),
-                )
+            # TMX 1.1 has no xml: before lang.
+            variants = [(each.get(LANG) or each.get("lang", ""), each) for each in unit.iterchildren("{*}tuv")]
+            segments: dict[str, str] = {}
+            # Of uz-Cyrl and uz-Latn, every unit gives the same one, whatever their order.
+            for tag, variant in sorted(variants, key=lambda each: each[0].lower()):
+                code = base_code(tag) or tag
+                seen.add(code)
+                if code in request.pair and not segments.get(code):
+                    segments[code] = words(next(variant.iterchildren("{*}seg"), None))
+            if len(segments) == 2:
+                yield unit.sourceline or number, *without_accelerators(segments[first], segments[second])
 
     frame = from_rows(file.name, rows())
     if seen and not seen >= {first, second}:
@@ -52,7 +52,7 @@ def read_xliff(file: File, request: Request) -> pl.DataFrame:
             if source not in pair or (target and {source, target} != set(pair)):
                 continue
             wanted = True
-            for line, *sides in _segments(unit) if _inherited(unit, "translate") != "no" else ():
+            for line, *sides in _segments(unit) if _is_text(unit) else ():
                 if all(sides):
                     original, translation = without_accelerators(*sides)
                     yield (line, original, translation) if source == pair.first else (line, translation, original)
@@ -61,6 +61,17 @@ def read_xliff(file: File, request: Request) -> pl.DataFrame:
     if seen and not wanted:
         raise OtherLanguages(file.name, seen, pair)
     return frame
+
+
+def _is_text(unit: Any) -> bool:
+    return _inherited(unit, "translate") != "no" and unit.get("restype") != "x-gettext-domain-header"
+
+
+def _translates(target: Any) -> bool:
+    """A fuzzy match that no one has reviewed is the translation of some other sentence."""
+    state = target.get("state", "")
+    unchecked = state.startswith("needs-") and target.get("state-qualifier") == "fuzzy-match"
+    return not (state in _UNFINISHED or unchecked or target.get("equiv-trans") == "no")
 
 
 def _inherited(element: Any, *attributes: str) -> str:
@@ -78,7 +89,7 @@ def _languages(unit: Any) -> tuple[str, str]:
 def _segments(unit: Any) -> Iterator[Row]:
     for segment in unit.iterchildren("{*}segment") if markup.name(unit) == "unit" else [unit]:
         target = segment.find("{*}target")
-        if target is None or target.get("state") in _UNFINISHED:
+        if target is None or not _translates(target):
             continue
         # XLIFF 1.2 marks the sentences of a paragraph, on both sides, with matching ids.
         sources, targets = _marked(segment.find("{*}seg-source")), _marked(target)

@@ -43,7 +43,9 @@ def _by_other_name(word: str) -> str | None:
 
 def in_file_name(name: str, pair: Pair) -> tuple[str, str] | None:
     """The language of a file of one side, and the rest of its name, which the other side's file shares."""
-    for word in reversed(list(_WORD.finditer(name))):
+    # OPUS writes some regions in lower case, as in en-zh_cn.zh_cn. Elsewhere in a name, that is two languages.
+    regional = [each for each in re.finditer(r"(?<=\.)([a-z]{2,3})_([a-z]{2,4})$", name) if not _named(each[2], pair)]
+    for word in reversed([*_WORD.finditer(name), *regional]):
         if code := _named(word[1], pair):
             return code, f"{name[: word.start()]}*{name[word.end() :]}"
     return None
