@@ -19,7 +19,7 @@ from tulkki.languages import Direction
 from tulkki.models import fairseq
 from tulkki.models.runs import Run, in_use
 from tulkki.models.text import training_text
-from tulkki.models.translate import translate
+from tulkki.models.translate import Translator
 from tulkki.models.vocabulary import Vocabulary
 from tulkki.workspace import Workspace
 
@@ -30,6 +30,10 @@ model, pieces = weights.restore(folder := pathlib.Path(sys.argv[1]))
 convert.convert(model, pieces.symbols, folder / "ctranslate2", quantization=None)
 """
 Curve = list[tuple[float, float]]  # minutes, and BLEU on dev
+
+
+def translate(model: Path, lines: list[str]) -> list[str]:
+    return [found[0].text for found in Translator([model])(lines)]
 
 
 class Contest:
@@ -62,8 +66,8 @@ class Contest:
         return corpus_bleu(outputs, [self.text.dev[self.direction.target].to_list()]).score
 
     def point(self, run: Run) -> tuple[float, float]:
-        outputs = translate(run.folder(self.workspace), self.text.dev[self.direction.source])
-        return run.train_seconds / 60, self.dev_bleu(list(outputs))
+        outputs = translate(run.folder(self.workspace), self.text.dev[self.direction.source].to_list())
+        return run.train_seconds / 60, self.dev_bleu(outputs)
 
 
 def row(what: str, stock: float, ours: float, digits: int = 0, less_is_better: bool = False) -> None:
@@ -87,9 +91,7 @@ def decoding(contest: Contest, stock: Stock, run: Run, test: list[str], referenc
     cold = statistics.median(contest.tulkki(*command, stdin=line).seconds for line in test[:5])
     copy = shutil.copytree(run.folder(contest.workspace), contest.workspace.root / "unquantised")
     measure([sys.executable, "-c", UNQUANTISED, copy], fairseq.environment(), copy)
-    int8, full = (
-        corpus_bleu(each, [references]).score for each in (ours.output.splitlines(), [*translate(copy, test)])
-    )
+    int8, full = (corpus_bleu(each, [references]).score for each in (ours.output.splitlines(), translate(copy, test)))
     return f"Test BLEU: {int8:.2f} in int8, {full:.2f} unquantised. One sentence from a cold start: {cold:.2f} s."
 
 

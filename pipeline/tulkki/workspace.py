@@ -55,7 +55,7 @@ class Workspace:
         self.corpora = self.root / "corpora"
         self.data = self.root / "data"
         self.site = self.root / "site"
-        # Both are stores. The cache can be deleted at any time; `kept` holds what the record names.
+        # Both are stores. The cache can be deleted while nothing runs; `kept` holds what the record names.
         self.cache = Store(self.root / "cache")
         self.kept = Store(self.root / "record" / "files")
         self.locks = self.cache.root / ".locks"

@@ -231,7 +231,8 @@ def test_xliff_2_parts_words_where_a_codes_original_is_a_break(file):
     ],
 )
 def test_an_xliff_target_counts_only_if_it_translates_its_source(file, marks, kept):
-    assert read(file("a.xlf", xliff("One").replace("<target", f"<target {marks}"))) == [("One", "Yksi")] * kept
+    marked = f"<trans-unit><source>Two</source><target {marks}>Kaksi</target></trans-unit></file>"
+    assert read(file("a.xlf", xliff("One").replace("</file>", marked))) == [("One", "Yksi"), *[("Two", "Kaksi")] * kept]
 
 
 def test_of_a_tmx_units_variants_of_one_language_the_same_filled_one_counts(file):

@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
-from tulkki.cli import board, corpus, models, project, service, sources
+from tulkki.cli import board, corpus, models, pins, project, service, sources
 from tulkki.cli.base import export
 from tulkki.errors import UserError
 from tulkki.progress import say
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _group in (project, sources, corpus, models, board, service):
+for _group in (project, sources, corpus, models, pins, board, service):
     app.add_typer(_group.app)
 app.add_typer(export, name="export")
 

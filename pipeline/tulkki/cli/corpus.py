@@ -1,6 +1,5 @@
 """Commands that build a corpus, and show or export it."""
 
-import gc
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -33,8 +32,6 @@ def build(
     accept: Annotated[bool, typer.Option("--accept", help="Take a version that is held back for shrinking.")] = False,
 ) -> None:
     """Fetch, clean and split corpora, and say what each filter dropped."""
-    # A build makes many short-lived lists and few cycles, so Python's collector only slows it down.
-    gc.set_threshold(200_000)
     from tulkki.corpus import build as building
     from tulkki.corpus.summary import Summary, sizes
     from tulkki.corpus.versions import current, is_held_back
@@ -74,7 +71,6 @@ def build(
         else:
             print(*Summary.load(corpus.folder(workspace)).lines(), sep="\n")
         print(f"  Report: {corpus.folder(workspace) / 'report.html'}", flush=True)
-    gc.freeze()  # saves the collection at exit
     if failed:
         raise typer.Exit(1)
 

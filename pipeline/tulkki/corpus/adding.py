@@ -15,7 +15,6 @@ import polars as pl
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from tulkki.corpus import sources
-from tulkki.corpus.fetch import RefreshFailed
 from tulkki.corpus.readers import aligned, formats, naming, telling
 from tulkki.corpus.readers.files import File
 from tulkki.errors import UserError
@@ -23,7 +22,7 @@ from tulkki.languages import Direction, Pair, language
 from tulkki.progress import say
 from tulkki.settings.base import check
 from tulkki.settings.files import PairFile
-from tulkki.settings.sources import Columns, Monolingual, Source, TestSet, is_url
+from tulkki.settings.sources import Columns, Monolingual, Source, TestSet, is_url, known_encoding
 from tulkki.store import fingerprint, replacing
 from tulkki.workspace import Workspace
 
@@ -88,6 +87,9 @@ def add(
             if earlier and _identity(old := document["sources"][earlier[0]]) != _identity(entries[0]):
                 say(f"This is a newer {earlier[1].label}, so it takes the place of {', '.join(earlier[1].places)}.")
                 old.update(_styled({"path": entries[0]["path"]}))
+                # These told how to read the old file, and the new one was just read without them.
+                for key in {"columns", "encoding"} & old.keys() - entries[0].keys():
+                    del old[key]
             news = [_register(document, pair, entry, dev, test) for entry in entries]
         undo.pop_all()
     return [Added(check(kind, e), *sample, new) for e, sample, new in zip(entries, samples, news, strict=True)]
@@ -136,7 +138,7 @@ def _with_references(pair: Pair, places: list[str], settings: dict[str, Any]) ->
         codes = [aligned.language_in_name(file, pair) for file in files]
     if set(codes) != set(pair):
         # Then the first file is the source, and the rest are its translations.
-        encoding = check(Source, {"path": places[0], "encoding": settings.get("encoding")}).encoding
+        encoding = known_encoding(settings.get("encoding"))
         source, *rest = (formats.one_side(file, pair.first, encoding).head(500).to_list() for file in files)
         told = {telling.language_of_left(lines, source, pair) for lines in rest}
         if len(told) != 1 or None in told:
@@ -150,11 +152,9 @@ def _with_references(pair: Pair, places: list[str], settings: dict[str, Any]) ->
 
 
 def _read(workspace: Workspace, pair: Pair, source: Source) -> pl.DataFrame:
-    try:
-        paths = sources.fetch(workspace, pair, source, refresh=True, assume_order=False)
-    except RefreshFailed as error:
-        say(str(error))
-        paths = sources.fetch(workspace, pair, source)
+    paths, failure = sources.fetch_or_last(workspace, pair, source, refresh=True, assume_order=False)
+    if failure:
+        say(failure)
     if any(workspace.root.is_relative_to(path.resolve()) for path in paths):
         raise UserError(f"{paths[0]} holds the workspace itself. Put the text in a folder of its own, and add that.")
     return sources.read(paths, pair, source, assume_order=False)

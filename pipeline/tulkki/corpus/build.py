@@ -77,14 +77,7 @@ def fetch(workspace: Workspace, pair: Pair, settings: PairFile, refresh: bool = 
     given = settings.all_sources
     if not given:
         raise UserError(f"{workspace.pairs()[pair]} lists no text. Add some with `tulkki add {pair} FILE`.")
-    failures = []
-    for source in given:
-        try:
-            sources.fetch(workspace, pair, source, refresh)
-        except RefreshFailed as failure:
-            failures.append(str(failure))
-            sources.fetch(workspace, pair, source)
-    return failures
+    return [failure for source in given if (failure := sources.fetch_or_last(workspace, pair, source, refresh)[1])]
 
 
 def latest(workspace: Workspace, pair: Pair) -> Corpus:

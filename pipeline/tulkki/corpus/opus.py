@@ -28,7 +28,7 @@ _KINDS = {
 
 
 @dataclass(frozen=True)
-class Corpus:
+class Listing:
     name: str
     pairs: int
     kilobytes: int
@@ -39,9 +39,9 @@ class Corpus:
         return next((kind for kind, names in _KINDS.items() if re.fullmatch(names, self.name, re.I)), "curated")
 
 
-def available(pair: Pair) -> list[Corpus]:
+def available(pair: Pair) -> list[Listing]:
     """Curated corpora first, and the larger first within each kind."""
-    corpora: dict[str, Corpus] = {}
+    corpora: dict[str, Listing] = {}
     for codes in product(*(filter(None, (code, _ALSO_UNDER.get(code))) for code in pair)):
         corpora = _listed(*sorted(codes)) | corpora
     if not corpora:
@@ -51,7 +51,7 @@ def available(pair: Pair) -> list[Corpus]:
     return sorted(corpora.values(), key=lambda corpus: (corpus.kind != "curated", -corpus.pairs, corpus.name))
 
 
-def _listed(source: str, target: str) -> dict[str, Corpus]:
+def _listed(source: str, target: str) -> dict[str, Listing]:
     from tulkki.corpus import web
 
     query = urlencode({"source": source, "target": target, "preprocessing": "moses", "version": "latest"})
@@ -61,7 +61,7 @@ def _listed(source: str, target: str) -> dict[str, Corpus]:
         # Where a corpus is listed twice, its latest version comes last and stays.
         entries.sort(key=lambda entry: str(entry.get("latest")) == "True")
         return {
-            entry["corpus"]: Corpus(
+            entry["corpus"]: Listing(
                 entry["corpus"], int(entry.get("alignment_pairs") or 0), int(entry.get("size") or 0), entry["url"]
             )
             for entry in entries
@@ -71,20 +71,20 @@ def _listed(source: str, target: str) -> dict[str, Corpus]:
         raise UserError("OPUS answered with something other than its list of corpora. Try again later.") from error
 
 
-def named(corpora: list[Corpus], pair: Pair, name: str) -> Corpus:
+def named(corpora: list[Listing], pair: Pair, name: str) -> Listing:
     for corpus in corpora:
         if corpus.name.casefold() == name.casefold():
             return corpus
     raise UserError(f"OPUS has no corpus {name!r} for {pair}. {suggestion(name, [c.name for c in corpora])}")
 
 
-def find(pair: Pair, name: str) -> Corpus:
+def find(pair: Pair, name: str) -> Listing:
     return named(available(pair), pair, name)
 
 
-def suitable(corpora: list[Corpus]) -> list[Corpus]:
+def suitable(corpora: list[Listing]) -> list[Listing]:
     """Curated corpora, the smallest first for the sake of variety; and crawls only while there is too little."""
-    chosen: list[Corpus] = []
+    chosen: list[Listing] = []
     for kind, enough in (("curated", MOST_PAIRS), ("crawl", ENOUGH_CURATED_PAIRS)):
         for corpus in sorted(corpora, key=lambda corpus: corpus.pairs):
             total = sum(taken.pairs for taken in chosen)

@@ -154,7 +154,7 @@ def _examples(split: Split, rejected: pl.DataFrame) -> dict[tuple[str, str], lis
 
 def _plots(split: Split, train: pl.DataFrame) -> list[dict[str, Any]]:
     """Histograms of length in characters, all on one scale, so that a held-out set can be held against training."""
-    tables = {"train": train, **split.sets}
+    tables = {name: each for name, each in {"train": train, **split.sets}.items() if each.height}
     lengths = {(name, side): each[side].str.len_chars().to_numpy() for name, each in tables.items() for side in SIDES}
     step = int(max(np.quantile(each, 0.98) for each in lengths.values()) // BARS) + 1
     return [

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from tulkki.corpus import fetch as downloads
 from tulkki.corpus import opus
-from tulkki.corpus.fetch import Remote
+from tulkki.corpus.fetch import RefreshFailed, Remote
 from tulkki.errors import UserError
 from tulkki.languages import Pair
-from tulkki.settings.sources import Monolingual, Source, TestSet, file_name
+from tulkki.settings.sources import Monolingual, Source, TestSet, file_name, known_encoding
 from tulkki.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -41,6 +41,16 @@ def fetch(
         # A download is good only if it can be read: that catches what no status or length shows.
         downloads.ensure(workspace, remotes, refresh, lambda new: read(new + own, pair, source, assume_order))
     return paths
+
+
+def fetch_or_last(
+    workspace: Workspace, pair: Pair, source: Source, refresh: bool, assume_order: bool = True
+) -> tuple[list[Path], str | None]:
+    """Where a refresh fails, the last good copy and the failure."""
+    try:
+        return fetch(workspace, pair, source, refresh, assume_order), None
+    except RefreshFailed as failure:
+        return fetch(workspace, pair, source), str(failure)
 
 
 def _remotes(workspace: Workspace, pair: Pair, source: Source) -> list[Remote]:
@@ -95,9 +105,7 @@ def read_lines(path: Path, language: str, encoding: str | None = None) -> list[s
     """One language's lines, in order and with the empty ones, from plain text or from WMT's SGML or XML."""
     from tulkki.corpus.readers import formats
     from tulkki.corpus.readers.files import File
-    from tulkki.settings.base import check
 
     if not path.exists() or path.is_dir():
         raise UserError(f"There is no file {path}. Check its name.")
-    settings = check(Source, {"path": str(path), "encoding": encoding})
-    return formats.one_side(File.at(path), language, settings.encoding).to_list()
+    return formats.one_side(File.at(path), language, known_encoding(encoding)).to_list()

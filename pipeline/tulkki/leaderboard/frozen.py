@@ -7,7 +7,7 @@ from pathlib import Path
 from tulkki.errors import UserError
 from tulkki.leaderboard import exports, pages
 from tulkki.leaderboard.board import Table
-from tulkki.leaderboard.submissions import check_name
+from tulkki.settings.base import check_name
 from tulkki.workspace import Workspace
 
 

@@ -22,8 +22,8 @@ from tulkki.leaderboard.exports import csv_text
 from tulkki.leaderboard.pages import writing_direction
 from tulkki.leaderboard.submissions import choose_test
 from tulkki.leaderboard.texts import read_test
-from tulkki.settings.base import check, suggestion
-from tulkki.settings.sources import Source
+from tulkki.settings.base import suggestion
+from tulkki.settings.sources import known_encoding
 from tulkki.store import replacing
 from tulkki.workspace import Workspace
 
@@ -115,12 +115,11 @@ def _plain(cell: str) -> str:
 
 def read_sheet(workspace: Workspace, path: Path, judge: str, encoding: str | None = None) -> tuple[Sheet, Judgement]:
     """Records a filled sheet. Rows may be sorted, deleted or left blank; a judge's later reading counts."""
-    encoding = check(Source, {"path": str(path), "encoding": encoding}).encoding
     sheets = {sheet.code: sheet for pair in workspace.pairs() for sheet in workspace.record(pair).read(Sheet)}
     sheet, asked_in = None, None
     counts: Counter[str] = Counter()
     done = set()
-    tables = grids(path, encoding)
+    tables = grids(path, known_encoding(encoding))
     for place, cells in ((f"{name}, row {n}", row) for name in tables for n, row in enumerate(tables[name], 1)):
         cells = [cell.strip() for cell in cells]
         asked_in = cells.index(QUESTION) if QUESTION in cells else asked_in

@@ -3,7 +3,6 @@
 import ctypes
 import json
 import os
-import re
 import shutil
 from datetime import UTC, datetime
 from pathlib import Path
@@ -30,7 +29,7 @@ def publish(workspace: Workspace) -> Path:
         draft.mkdir(parents=True)
         try:
             _build(workspace, draft, site, old)
-            _carry_over(site, draft)
+            _carry_over(site, draft, old)
             _exchange(draft, site)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
@@ -78,10 +77,10 @@ def _build(workspace: Workspace, draft: Path, site: Path, old: dict[str, str]) -
     (draft / MANIFEST).write_text(json.dumps(manifest))
 
 
-def _carry_over(site: Path, draft: Path) -> None:
+def _carry_over(site: Path, draft: Path, old: dict[str, str]) -> None:
     """What a team has put beside our pages, such as .git, CNAME or .htaccess, stays."""
     for path in site.glob("*"):
-        if not ((draft / path.name).exists() or re.fullmatch("frozen|[a-z]{2,3}-[a-z]{2,3}", path.name)):
+        if not ((draft / path.name).exists() or path.name in (*old, "frozen")):
             if path.is_dir() and not path.is_symlink():
                 shutil.copytree(path, draft / path.name, symlinks=True, copy_function=_link)
             else:

@@ -15,17 +15,9 @@ from tulkki.leaderboard.scores import scoring_lock
 from tulkki.leaderboard.texts import read_test
 from tulkki.models.runs import in_use
 from tulkki.progress import say
-from tulkki.settings.base import Name, Settings, check, suggestion
+from tulkki.settings.base import check_name, suggestion
 from tulkki.settings.systems import BASELINE
 from tulkki.workspace import Workspace
-
-
-class _Named(Settings, frozen=True):
-    name: Name
-
-
-def check_name(name: str, place: str = "") -> None:
-    check(_Named, {"name": name}, place)
 
 
 def choose_test(known: list[str], given: str | None, direction: Direction) -> str:

@@ -23,7 +23,7 @@ from tulkki.store import Job
 from tulkki.workspace import Workspace
 
 VERSION = 2
-ESTIMATE_AFTER = 10  # seconds
+ESTIMATE_AFTER = 10  # seconds, and updates: the first are slow
 
 
 def train(
@@ -155,7 +155,7 @@ def _follow(reports: Iterable[str], system: System) -> None:
             else:
                 loss = f", dev loss {report['dev_loss']:.2f}" if "dev_loss" in report else ""
                 left = f"about {report['left'] / 60:.1f} min to go"
-                if not told and report["seconds"] >= ESTIMATE_AFTER:
+                if not told and min(report["seconds"], report["updates"]) >= ESTIMATE_AFTER:
                     say(f"{system.id} has {left}{'' if system.updates else ', or less if dev stops improving'}.")
                     told = True
                 update(report["done"], f"update {report['updates']:,}{loss}, {left}")

@@ -113,10 +113,6 @@ def _combined(parts: list[list[Translation]], best: int) -> list[Translation]:
     return found
 
 
-def translate(folder: Path, lines: Iterable[str]) -> Iterator[str]:
-    return (found[0].text for found in Translator([folder])(lines))
-
-
 def attention_maps(folder: Path, sentences: list[str]) -> list[dict[str, object]]:
     """Which source pieces the model attends to as it writes each piece of its translations."""
     if not sentences:

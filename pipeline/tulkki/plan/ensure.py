@@ -65,5 +65,8 @@ def _score(workspace: Workspace, step: Score, corpus: Corpus) -> None:
 
     for run in usable(workspace, step.direction).values():
         if run.folder(workspace).is_dir():
-            selection.dev_score(workspace, corpus, run)
+            try:
+                selection.dev_score(workspace, corpus, run)
+            except UserError as error:
+                say(f"{run.direction}/{run.system} is not scored on dev. {error}")
     score_direction(workspace, step.direction)

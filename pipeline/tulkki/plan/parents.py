@@ -16,13 +16,15 @@ def closest(workspace: Workspace, child: Direction) -> Direction:
     """Of the larger corpora that share a language with the child, the one that holds most of the child's text."""
     found = {}
     size, ours = _features(workspace, child)
-    for pair in workspace.pairs():
-        for candidate in (Direction(*pair), Direction(*pair[::-1])):
-            shares_a_side = (candidate.source == child.source) != (candidate.target == child.target)
-            if shares_a_side and workspace.pair_file(pair).sources:
+    for candidate in (Direction(*each) for pair in workspace.pairs() for each in (pair, pair[::-1])):
+        shares_a_side = (candidate.source == child.source) != (candidate.target == child.target)
+        try:
+            if shares_a_side and workspace.pair_file(candidate.pair).sources:
                 pairs, theirs = _features(workspace, candidate)
                 if pairs > size:
                     found[candidate] = pairs, [_held(*sides) for sides in zip(ours, theirs, strict=True)]
+        except UserError as error:
+            say(f"{candidate} cannot be the parent. {error}")
     if not found:
         raise UserError(f"No larger corpus here shares a language with {child}. Add one, or leave --parent out.")
     ranked = sorted(found, key=lambda candidate: -sum(found[candidate][1]))

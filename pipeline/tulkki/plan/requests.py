@@ -18,7 +18,7 @@ from tulkki.plan.steps import Systems, When, plan
 from tulkki.progress import say
 from tulkki.settings.base import check
 from tulkki.settings.systems import DEFAULT_RECIPE, System, is_folder, parts
-from tulkki.store import digest
+from tulkki.store import digest, fingerprint
 from tulkki.workspace import Workspace
 
 AUTO, NONE = "auto", "none"
@@ -34,14 +34,14 @@ def register(
     """
     systems, (direction, *also) = Systems(workspace), directions
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
-    given |= {"also": also} if also else {}
     if "command" in given:
         raise UserError("Only the pair's YAML file can name a command.")
     if not given.get("pivot") or direction.pair in workspace.pairs():
         systems.of(direction.pair)  # this names a fault in the file, or says that there is none
     listed = systems.by_id.get(f"{direction}/{name or DEFAULT_RECIPE}")
-    if listed and not given:
+    if listed and not given and (not also or set(directions) == set(listed.directions)):
         return listed
+    given |= {"also": also} if also else {}
 
     folder = _parent_folder(workspace, given.get("parent"))
     asked = check(
@@ -118,6 +118,8 @@ def _name(system: System, folder: Path | None, label: str | None) -> str:
     words += ["back-translated"] if system.back_translator else []
     words += ["of", parts(system.teacher)[1]] if system.teacher else []
     words += ["-".join(f"on-{re.sub('[^A-Za-z0-9.]+', '-', source)}" for source in system.only)[:49]]
+    # A name cannot hold the letters that tell словарь.tsv from заметки.tsv.
+    words += [] if "".join(system.only).isascii() else [fingerprint(system.only)[:6]]
     words += [f"frozen-{part}" for part in system.freeze]
     seed = f"-seed{system.seed}" if system.seed != 1 else ""
     return "-".join(filter(None, [*words, label]))[: 100 - len(seed)] + seed

@@ -1,4 +1,4 @@
-"""The plan: steps as frozen data, worked out from the workspace's YAML. Nothing here changes anything."""
+"""The plan: steps as frozen data, worked out from the workspace's YAML and record. Nothing here changes anything."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -8,7 +8,9 @@ from itertools import product
 
 from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair
+from tulkki.leaderboard.events import Submission, not_withdrawn
 from tulkki.models import recipes
+from tulkki.models.runs import in_use
 from tulkki.settings.base import suggestion
 from tulkki.settings.systems import System, parts
 from tulkki.workspace import Workspace
@@ -157,6 +159,11 @@ def _check(systems: Systems, system: System) -> None:
         shared = set(other.directions) & set(system.directions)
         if other.name == system.name and other.id != system.id and shared:
             raise UserError(f"{system.id} and {other.id} have one name, and both serve {min(shared)}. Rename one.")
+    for direction in system.directions:
+        submitted = not_withdrawn(systems.workspace.record(direction.pair), Submission)
+        taken = any((each.direction, each.system) == (direction, system.name) for each in submitted)
+        if taken and system.name not in in_use(systems.workspace, direction):
+            raise UserError(f"{direction} has a submission named {system.name}. Withdraw it, or choose another name.")
     for name in system.ensemble:
         if systems.find(name, system).kind != "trained":
             raise UserError(f"{system.id} can hold only trained systems, and {name} is not one.")

@@ -10,7 +10,7 @@ from tulkki import shipped
 from tulkki.corpus.build import latest
 from tulkki.languages import Direction
 from tulkki.leaderboard import terminal
-from tulkki.models.translate import translate
+from tulkki.models.serving import translations
 from tulkki.plan.selection import chosen
 from tulkki.service.embedded import run_dags
 from tulkki.workspace import Workspace
@@ -29,9 +29,7 @@ def demo(folder: Path) -> None:
         dev = pl.read_parquet(latest(workspace, direction.pair).folder(workspace) / "dev.parquet", glob=False)
         sources, references = dev.filter(pl.col("first").str.len_chars() < 50).head(SAMPLES).select(direction.columns)
         print(f"\n{direction}/{run.system}, on the first short sentences of its dev set:")
-        for source, output, reference in zip(
-            sources, translate(run.folder(workspace), sources), references, strict=True
-        ):
+        for source, output, reference in zip(sources, translations(workspace, run, sources), references, strict=True):
             print(f"  {source}\n    model:      {output}\n    translator: {reference}")
     tulkki = (
         f"{shlex.quote(sys.argv[0]) if Path(sys.argv[0]).name == 'tulkki' else 'tulkki'} -C {shlex.quote(str(folder))}"

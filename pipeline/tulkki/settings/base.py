@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -42,6 +42,18 @@ def suggestion(given: str, known: list[str]) -> str:
     return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(known)}."
 
 
+def checked_by(parse: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """A parser of what users type, as a validator: pydantic gives the place only of a ValueError."""
+
+    def validate(given: Any) -> Any:
+        try:
+            return parse(given)
+        except UserError as error:
+            raise ValueError(str(error)) from error
+
+    return validate
+
+
 def _name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", name):
         raise ValueError(f"{name!r} cannot be a name. Use letters, digits, '.', '_' and '-', a letter or digit first.")
@@ -51,6 +63,14 @@ def _name(name: str) -> str:
 Name = Annotated[str, AfterValidator(_name)]
 # A list of one may be written without its brackets.
 OneOrMany = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given)
+
+
+class _Named(Settings, frozen=True):
+    name: Name
+
+
+def check_name(name: str, place: str = "") -> None:
+    check(_Named, {"name": name}, place)
 
 
 def yaml() -> YAML:

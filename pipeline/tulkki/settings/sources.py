@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from tulkki.errors import UserError
 from tulkki.languages import language
-from tulkki.settings.base import Name, OneOrMany, Settings
+from tulkki.settings.base import Name, OneOrMany, Settings, checked_by
 
 # The language of each column or file in turn, or each language's column by number or heading.
 Columns = list[str] | dict[str, int | str]
@@ -26,13 +26,15 @@ def file_name(place: str) -> str:
     return name if name.strip(".") else "source"
 
 
-def _encoding(label: str) -> str:
+def known_encoding(label: str | None) -> str | None:
+    if label is None:
+        return None
     # Python's spellings, such as latin-1 and utf_16_le, are not all labels of the Encoding Standard.
     bare = re.sub("[-_ ]|sig$", "", label.lower())
     for known in webencodings.LABELS:
         if re.sub("[-_]", "", known) == bare:
             return str(known)
-    raise ValueError(f"unknown encoding {label!r}. Use a name such as utf-8, utf-16le, windows-1252 or koi8-r.")
+    raise UserError(f"unknown encoding {label!r}. Use a name such as utf-8, utf-16le, windows-1252 or koi8-r.")
 
 
 def _matching(pattern: str, advice: str) -> AfterValidator:
@@ -44,6 +46,7 @@ def _matching(pattern: str, advice: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+Language = Annotated[str, AfterValidator(checked_by(language))]
 Names = Annotated[list[str], OneOrMany, Field(min_length=1)]
 
 
@@ -56,7 +59,7 @@ class Source(Settings, frozen=True):
     members: Names | None = None
     sheets: Names | None = None
     columns: Columns | None = None
-    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    encoding: Annotated[str, AfterValidator(checked_by(known_encoding))] | None = None
     licence: str | None = None
     weight: float = Field(1, gt=0, le=100)
     max_pairs: int | None = Field(None, gt=0)
@@ -103,16 +106,6 @@ class Source(Settings, frozen=True):
         name = self.wheel or " + ".join(map(file_name, self.places))
         parts = [*map(file_name, self.members or []), *(self.sheets or [])]
         return f"{name} ({', '.join(parts)})" if parts else name
-
-
-def _language(tag: str) -> str:
-    try:
-        return language(tag)
-    except UserError as error:
-        raise ValueError(str(error)) from error
-
-
-Language = Annotated[str, AfterValidator(_language)]
 
 
 class Monolingual(Source, frozen=True):

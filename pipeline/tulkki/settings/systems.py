@@ -6,9 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer, ValidationInfo, field_validator, model_validator
 
-from tulkki.errors import UserError
 from tulkki.languages import Direction
-from tulkki.settings.base import Name, OneOrMany, Settings
+from tulkki.settings.base import Name, OneOrMany, Settings, checked_by
 
 DEFAULT_RECIPE = "transformer"
 BASELINE = "copy"
@@ -19,11 +18,9 @@ Optimiser = Literal["shampoo", "adam", "adadelta", "rmsprop", "sgd"]
 UNTRAINED: dict[str, set[str]] = {"pivot": set(), "ensemble": {"rerank"}, "command": {"minutes"}}
 
 
+@checked_by
 def _direction(given: object) -> Direction:
-    try:
-        return given if isinstance(given, Direction) else Direction.parse(str(given))
-    except UserError as error:
-        raise ValueError(error) from error
+    return given if isinstance(given, Direction) else Direction.parse(str(given))
 
 
 def is_folder(parent: str) -> bool:

@@ -11,7 +11,7 @@ import polars as pl
 import polib
 import webencodings
 
-from tulkki.corpus.readers import naming, text
+from tulkki.corpus.readers import formats, naming, text
 from tulkki.corpus.readers.accelerators import without_accelerators
 from tulkki.corpus.readers.files import File
 from tulkki.corpus.readers.request import OtherLanguages, Request, Row, from_rows
@@ -27,7 +27,7 @@ def read(file: File, request: Request) -> pl.DataFrame:
     with file.open() as stream:
         if len(stream.read(MAX_BYTES + 1)) > MAX_BYTES:
             raise UserError(f"{file.name} has over {MAX_BYTES >> 20} MB, which is the limit for a catalog. Split it.")
-    catalog = _parse_mo(file) if is_mo(file) else _parse_po(file, request.encoding)
+    catalog = _parse_mo(file) if re.match(formats.MO, file.head) else _parse_po(file, request.encoding)
     locale = naming.locale_in_path(file.name) or catalog.metadata.get("Language")
     if not locale or base_code(locale) in (None, "en"):
         # Older catalogs name their language only in the file's name: fi.po, nemo-fi.po, fi/nemo.po.
@@ -40,10 +40,6 @@ def read(file: File, request: Request) -> pl.DataFrame:
     if (pair.first, pair.second) != ("en", base_code(locale)):
         raise OtherLanguages(file.name, ["en", locale], pair)
     return from_rows(file.name, _rows(catalog))
-
-
-def is_mo(file: File) -> bool:
-    return file.head.startswith((b"\xde\x12\x04\x95", b"\x95\x04\x12\xde"))
 
 
 def _parse_mo(file: File) -> Any:

@@ -24,11 +24,13 @@ _PAPERWORK = re.compile(
 def wanted(name: str, files: list[File], members: list[str] | None, pair: Pair, stack: ExitStack) -> list[File]:
     """The files that may hold text, which stay readable as long as the stack is open."""
     files = list(_with_archives_opened(files, stack))
-    if members:
-        files = _matching(name, files, members)
-    else:
-        files = [file for file in files if not _PAPERWORK.search(file.plain_name)]
+    files = _matching(name, files, members) if members else [file for file in files if not _is_paperwork(file)]
     return _wanted_catalogs(files, pair)
+
+
+def _is_paperwork(file: File) -> bool:
+    """citations.tsv and licences.tmx are text like any other."""
+    return bool(_PAPERWORK.search(file.plain_name)) and formats.SUFFIXES.get(file.suffix) in (None, "json")
 
 
 def _with_archives_opened(files: list[File], stack: ExitStack) -> Iterator[File]:
@@ -72,10 +74,9 @@ def read(name: str, files: list[File], request: Request) -> pl.DataFrame:
     frames = [aligned.read(left, right, request) for left, right in couples]
     unread = [file for file in single if len(files) > 1 and not (file.suffix == ".txt" and has_tabs(file))]
     taken = {file.name for file in (*unread, *(file for couple in couples for file in couple))}
-    reasons = []
-    for file in files:
-        if file.name in taken or (len(files) > 1 and _is_table_of_another_pair(file, pair)):
-            continue
+    left = [file for file in files if file.name not in taken]
+    reasons, others = [], [file for file in left if len(files) > 1 and _is_table_of_another_pair(file, pair)]
+    for file in (file for file in left if file not in others):
         try:
             frames.append(formats.read(file, request))
         except NotForThisPair as error:
@@ -97,6 +98,9 @@ def read(name: str, files: list[File], request: Request) -> pl.DataFrame:
         lost += [f for f in unread if f not in lost and f.suffix in ("", ".txt", ".src", ".tgt", ".trg")]
     if lost:
         say(f"{name}: passed over {some(lost)}, for want of a second language.")
+    # A name such as my_fi_notes.tsv only seems to be another pair's.
+    if others:
+        say(f"{name}: passed over {some(others)}, as named for another pair. If that is wrong, rename them.")
     return pl.concat(frames, how="diagonal").with_columns(pl.col("^more_.*$").fill_null([]))
 
 

@@ -18,6 +18,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from tulkki.errors import UserError
+from tulkki.store import digest, fingerprint
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 
@@ -103,6 +104,14 @@ def check_size(name: str, size: int) -> None:
 def in_folder(folder: Path) -> list[File]:
     names = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
     return _without_litter([File.at(folder / name, name) for name in names])
+
+
+def digest_of(path: Path) -> str:
+    """Of a folder, only what is read counts: it may be a git checkout, whose hidden files change by themselves."""
+    if not path.is_dir():
+        return digest(path)
+    files = {str(file.relative_to(path)): file for file in path.rglob("*")}
+    return fingerprint({name: file for name, file in files.items() if not _LITTER.search(name) and file.is_file()})
 
 
 def in_archive(file: File, stack: ExitStack) -> list[File] | None:

@@ -23,10 +23,11 @@ READERS = {
     "wmt": "wmt.read_xml",
 }
 _PROLOGUE = rb"(?s)(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+"
+MO = rb"\xde\x12\x04\x95|\x95\x04\x12\xde"
 _STARTS = {
     "spreadsheet": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "parquet": rb"PAR1[\x00-\x1f]",
-    "catalog": rb"\xde\x12\x04\x95|\x95\x04\x12\xde|(?:\s*#[^\n]*\n)*+\s*msg(?:id|ctxt) +\"",
+    "catalog": MO + rb"|(?:\s*#[^\n]*\n)*+\s*msg(?:id|ctxt) +\"",
     "tmx": _PROLOGUE + rb"<tmx[\s>]",
     "xliff": _PROLOGUE + rb"<(?:\w+:)?xliff[\s>]",
     "wmt": _PROLOGUE + rb"<dataset[\s>]",

@@ -28,6 +28,8 @@ def find(name: str, rows: list[list[str]], request: Request, header: int | None 
     """`rows` are the table's first rows. A format that always has a header names its row."""
     pair, rows = request.pair, [row[:MAX_COLUMNS] for row in rows]
     header = _header(rows, request) if header is None else header
+    if (above := sum(sum(bool(cell.strip()) for cell in row) > 1 for row in rows[: header or 0])) > 2:
+        say(f"{name}: {above} rows above the header are taken for a title. If they are pairs, move them below it.")
     headings = [] if header is None else [cell.strip() for cell in rows[header]]
     body = [row for row in rows[0 if header is None else header + 1 :] if "".join(row).strip()]
     columns: list[Sequence[str]] = list(zip_longest(*body, fillvalue=""))

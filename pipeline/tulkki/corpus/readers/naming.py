@@ -61,8 +61,8 @@ def other_pair_in_file_name(name: str, pair: Pair) -> bool:
     """True for en-es.train.tsv, unless Spanish is wanted."""
     found = re.findall(r"(?<![A-Za-z])([a-z]{2})[-_]([a-z]{2})(?![A-Za-z])", name)
     named = [codes for codes in ({base_code(a), base_code(b)} for a, b in found) if len(codes - {None}) == 2]
-    # en_to_fi.tsv is not about Tongan.
-    both = set(pair) <= set(re.findall("[a-z]+", name.rpartition("/")[2]))
+    # finnish_to_en.tsv is not about Tongan.
+    both = set(pair) <= {_named(word, pair) for word in re.findall(r"[^\W\d_]+", name.rpartition("/")[2])}
     return any(codes & set(pair) for codes in named) and set(pair) not in named and not both
 
 
