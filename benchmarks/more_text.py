@@ -13,16 +13,16 @@ from tulkki.languages import Pair
 from tulkki.models.model import CTRANSLATE2
 
 PAIRS, ACROSS = 5000, 1000
+ALONE = {"updates": 2000}  # half the default, since the systems with more text get less of theirs
 
 
 def multilingual(given: argparse.Namespace) -> None:
-    study = small(given)
+    study = small(given, "multilingual")
     methods = {
-        "fi-en/alone": {},
-        "fi-en/from-es-en": {"parent": "es-en/parent"},
+        "fi-en/alone": ALONE,
         "fi-en/multilingual": {"also": ["es-en"], **study.large},
     }
-    study.train({"es-en/parent": study.large} | methods)
+    study.train(methods)
     compare(study, list(methods))
 
 
@@ -49,8 +49,12 @@ def with_monolingual(given: argparse.Namespace) -> Study:
 def back_translation(given: argparse.Namespace) -> None:
     study = with_monolingual(given)
     plain = {"back_translator": "alone", **study.large}
-    methods = {"fi-en/alone": {}, "fi-en/back-translated": plain | {"round_trip": "alone"}, "fi-en/unfiltered": plain}
-    study.train({"en-fi/alone": {}} | methods)
+    methods = {
+        "fi-en/alone": ALONE,
+        "fi-en/back-translated": plain | {"round_trip": "alone"},
+        "fi-en/unfiltered": plain,
+    }
+    study.train({"en-fi/alone": ALONE} | methods)
     compare(study, list(methods))
 
 
@@ -93,7 +97,7 @@ def student(given: argparse.Namespace) -> None:
     (teacher / "run.py").write_text(f"import os\nos.chdir('teacher')\n{snippet}")
     pupil = {"recipe": "transformer-student", "teacher": "teacher", **study.large}
     outside = {"fi-en/teacher": {"command": [sys.executable, "teacher/run.py"]}}
-    study.train(outside | {"fi-en/student": pupil, "fi-en/alone": {}})
+    study.train(outside | {"fi-en/student": pupil, "fi-en/alone": ALONE})
 
     heading("System", "BLEU", "chrF++", "Parameters", "MB", "Sentences a second")
     sentences = "".join(f"{finnish}\n" for _, finnish in study.public("fi", "train")[:10_000])

@@ -12,7 +12,6 @@ from tulkki.corpus.build import build
 from tulkki.corpus.keys import normalised_keys
 from tulkki.languages import Direction
 from tulkki.leaderboard.events import read_output
-from tulkki.models import recipes
 from tulkki.models.text import Text, training_text
 from tulkki.models.vocabulary import Vocabulary
 from tulkki.plan.selection import ranking
@@ -21,8 +20,8 @@ PAIRS = 3000
 CHILDREN = [("fi-en", "es-en"), ("en-as", "en-bn"), ("as-en", "bn-en"), ("fi-en", "bn-en")]  # the last, across fields
 
 
-def small(given: argparse.Namespace) -> Study:
-    study = Study(given, "small")
+def small(given: argparse.Namespace, name: str = "small") -> Study:
+    study = Study(given, name)
     for code in ("fi", "as"):
         study.pair(code, study.public(code, "train")[:PAIRS], tests=("test", "flores"))
     for code in ("es", "bn"):
@@ -36,11 +35,15 @@ def text(study: Study, direction: str) -> Text:
 
 
 def transfer(given: argparse.Namespace) -> None:
-    study, longer = small(given), 2 * recipes.recipe(None, "transformer").choose(PAIRS).updates
-    systems = {f"{parent}/parent": study.large for _, parent in CHILDREN}
-    for child, _ in CHILDREN:
-        systems |= {f"{child}/alone": {}, f"{child}/alone-longer": {"updates": longer}}
-    study.train(systems | {f"{child}/from-{parent}": {"parent": f"{parent}/parent"} for child, parent in CHILDREN})
+    study = small(given)
+    # Unlike a system's own `updates`, a recipe's still end when dev stops improving.
+    (study.workspace.root / "recipes").mkdir(exist_ok=True)
+    (study.workspace.root / "recipes" / "longer.yaml").write_text("extends: transformer\nscale: {updates: 1.5}\n")
+    systems = {f"{parent}/parent": study.large for _, parent in CHILDREN} | {"fi-en/alone": {}}
+    systems |= {f"{child}/alone-longer": {"recipe": "longer"} for child in given.longer}
+    systems |= {f"{child}/alone": {} for child, _ in CHILDREN if child not in given.longer}
+    systems |= {f"{child}/from-{parent}": {"parent": f"{parent}/parent"} for child, parent in CHILDREN}
+    study.train(systems)
 
     heading("Child", "Parent", "Its English in the parent", "Alone", "With the parent", "Gain", "FLORES: BLEU, chrF++")
     pairs = []
@@ -100,6 +103,7 @@ def multi30k(given: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parts = {"transfer": transfer, "stock": stock, "multi30k": multi30k}
-    given = arguments(__doc__, list(parts))
+    longer = [child for child, _ in CHILDREN[:3]], "the children whose baseline gets half as many updates again"
+    given = arguments(__doc__, list(parts), longer=longer)
     for name in given.only:
         parts[name](given)

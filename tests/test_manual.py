@@ -41,7 +41,11 @@ def test_the_tutorials_commands_run(tmp_path, toy_pairs):
         printed[words[1]] = done.stdout
     assert printed["translate"].count("\n") == 1
     assert "stale" in printed["status"]
-    assert "bahdanau-gru" in (folder / "table.tex").read_text()
+    assert re.search(
+        "Over baseline.*bahdanau-gru.*The baseline is transformer", (folder / "table.tex").read_text(), re.S
+    )
+    assert (tmp_path / "outputs" / "carved" / "copy.txt").read_text().splitlines()[0] in dict(pairs)
+    assert (tmp_path / "study" / "data" / "more.xlsx").is_file()
     assert json.loads((tmp_path / "kven-model" / "model.json").read_bytes())["direction"] == "en-fkv"
 
 

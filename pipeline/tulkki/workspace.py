@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from difflib import get_close_matches
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,8 @@ class Workspace:
         self.root = root.resolve()
         marker = self.root / MARKER
         if not marker.is_file():
+            if above := next((folder for folder in self.root.parents if (folder / MARKER).is_file()), None):
+                raise UserError(f"{self.root} is inside the workspace {above}. Go there, or name it with -C.")
             raise UserError(f"{self.root} is not a workspace. Run `tulkki init` there, or name one with -C.")
         document = load(marker)
         stored = document.get("format") if isinstance(document, dict) else None
@@ -96,7 +99,9 @@ class Workspace:
     def pair_file(self, pair: Pair) -> PairFile:
         path = self._file(pair)
         if path is None:
-            raise UserError(f"There is no {pair} corpus here. Add text with `tulkki add {pair} FILE`.")
+            close = get_close_matches(str(pair), list(map(str, self.pairs())), 1, 0.8)
+            hint = f"Did you mean {close[0]}? If not, add" if close else "Add"
+            raise UserError(f"There is no {pair} corpus here. {hint} text with `tulkki add {pair} FILE`.")
         return _pair_file(path, path.read_bytes())
 
     @contextmanager

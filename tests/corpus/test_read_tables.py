@@ -157,7 +157,7 @@ def test_columns_are_named_by_number_by_heading_or_in_turn(read, columns):
 @pytest.mark.parametrize(
     ("content", "settings", "message"),
     [
-        (plain([(a, b, f"{b} då") for a, b in PAIRS]), {}, "text in columns 1, 2, 3.*--columns"),
+        (plain([(a, b, f"{b} då") for a, b in PAIRS]), {}, r"text in columns 1 \(.*\), 2 .*, 3 .*--columns"),
         (plain([("English", "Estonian"), *PAIRS]), {}, "column for 'Estonian'"),
         (plain([("English", "Finnish"), *SWAPPED * 2]), {}, "labelled English looks like Finnish"),
         (plain([pair[:1] for pair in PAIRS]), {}, "does not have two columns"),

@@ -1,6 +1,8 @@
 import json
 import pickle
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import polars as pl
@@ -10,7 +12,7 @@ from tulkki.corpus.build import build
 from tulkki.languages import Direction, Pair
 from tulkki.models import dataset
 from tulkki.models.text import Text, training_text
-from tulkki.models.vocabulary import Vocabulary, learn, lower_first
+from tulkki.models.vocabulary import Vocabulary, learn, lower_first, numbers
 from tulkki.plan.selection import chosen
 
 BENGALI = {"letters": "কমনপসতভল", "vowels": "াোুি"}
@@ -101,6 +103,17 @@ def test_a_parent_is_kept_clear_of_its_childs_held_out_sentences(workspace, add_
     corpus, _ = (build(workspace, Pair("en", code)) for code in ("qaa", "qab"))
     for protect, kept in (([], True), ([Pair("en", "qab")], False)):
         assert (held in training_text(workspace, corpus, Direction("en", "qaa"), protect).train["en"]) == kept
+
+
+def test_sampled_cuts_are_the_same_in_another_process(toy_pairs):
+    texts = [second for _, second in toy_pairs(100)]
+    script = (
+        "import sys; from tulkki.models.vocabulary import learn, numbers; texts = sys.argv[1:]; "
+        "print(numbers(learn(texts, 400, 'unigram'), texts, sampled=True))"
+    )
+    printed = subprocess.run([sys.executable, "-c", script, *texts], capture_output=True, text=True, check=True).stdout
+    model = learn(texts, 400, "unigram")
+    assert json.loads(printed) == numbers(model, texts, sampled=True) != numbers(model, texts)
 
 
 def test_a_new_source_language_is_cut_in_many_ways_and_read_without_its_first_capital(parent, toy_pairs, tmp_path):

@@ -3,6 +3,7 @@ import json
 import re
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.models.parts import runs, sentences
+from tulkki.models.serving import n_best
 from tulkki.models.stream import LONGEST_LINE, translate_stream
 from tulkki.models.translate import Request
 from tulkki.models.vocabulary import Vocabulary
@@ -27,7 +29,7 @@ def translated(trained):
     def run(data):
         workspace, output = trained[0], io.BytesIO()
         system = chosen(workspace, Direction("en", "qaa"), None)
-        translate_stream(workspace, system, Request(), False, io.BytesIO(data), output)
+        translate_stream(partial(n_best, workspace, system), Request(), False, io.BytesIO(data), output)
         return output.getvalue().decode().split("\n")[:-1]
 
     return run

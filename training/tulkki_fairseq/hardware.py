@@ -4,7 +4,9 @@ import os
 import time
 import warnings
 from functools import cache
+from importlib.metadata import version
 
+import fairseq
 import psutil
 import torch
 from torch import Tensor
@@ -21,6 +23,13 @@ def precision() -> str:
         return "bfloat16" if generation >= 8 else "float16" if generation == 7 else "float32"
     features = torch.cpu.get_capabilities()
     return "bfloat16" if features.get("avx512_bf16") or features.get("amx_bf16") else "float32"
+
+
+def environment(precision: str) -> dict[str, str]:
+    """What another run must share with this one to round as it did."""
+    device = torch.cuda.get_device_name() if torch.cuda.is_available() else torch.cpu.get_capabilities().get("cpu_name")
+    found = {"tulkki": version("tulkki"), "torch": torch.__version__, "fairseq": fairseq.__version__}
+    return found | {"sentencepiece": version("sentencepiece"), "device": str(device), "precision": precision}
 
 
 @cache

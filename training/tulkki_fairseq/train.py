@@ -172,6 +172,7 @@ class Training:
             "train_seconds": progress.seconds,
             "tokens_per_second": progress.tokens / progress.seconds,
             "parameters": sum(parameter.numel() for parameter in self.model.parameters()),
+            "environment": hardware.environment(self.trainer.task.cfg.precision),
         }
         (out / "training.json").write_text(json.dumps(summary))
         (out / "curve.json").write_text(json.dumps(progress.curve))

@@ -18,10 +18,19 @@ for _group in (project, sources, corpus, models, pins, board, service):
 app.add_typer(export, name="export")
 
 
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"tulkki {version('tulkki')}")
+        raise typer.Exit
+
+
 @app.callback()
 def options(
     context: typer.Context,
     workspace: Annotated[Path, typer.Option("-C", metavar="WORKSPACE", help="The workspace's folder.")] = Path(),
+    _: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
 ) -> None:
     """From parallel text to clean corpora, translation models and a leaderboard."""
     context.obj = workspace

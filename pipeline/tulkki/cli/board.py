@@ -1,5 +1,6 @@
 """Commands on the leaderboard."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,7 @@ app.add_typer(judge, name="judge")
 Directions = Annotated[list[str] | None, typer.Argument(metavar="[DIRECTION]...", help="By default, all.")]
 Test = Annotated[str | None, typer.Option(metavar="NAME", help="The test set, where there are several.")]
 Encoding = Annotated[str | None, typer.Option(help="The file's encoding, if it is not UTF-8.")]
+Baseline = Annotated[str | None, typer.Option(metavar="NAME", help="Add each system's gain over this one.")]
 Moses = Annotated[bool, typer.Option("--moses", help="Add Moses-tokenised BLEU, to compare with older work.")]
 
 
@@ -102,6 +104,7 @@ def export_table(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Ends in .csv, .json, .md or .tex.")],
     directions: Directions = None,
     moses: Moses = False,
+    baseline: Baseline = None,
 ) -> None:
     """Write the leaderboard's tables, with their signatures."""
     from tulkki.leaderboard.exports import FORMATS
@@ -110,10 +113,24 @@ def export_table(
     write = FORMATS.get(file.suffix.lower()[1:])
     if write is None or file.is_dir():
         raise UserError(f"{file} names no format. Name a file that ends in .csv, .json, .md or .tex.")
-    text = write(_tables(open_workspace(context), directions, moses))
+    text = write(_tables(open_workspace(context), directions, moses, baseline))
     with replacing(file) as draft:
         draft.write_text(text, encoding="utf-8")
     print(f"Wrote {file}")
+
+
+@export.command("outputs")
+def export_outputs(context: typer.Context, direction: DirectionArgument, folder: Path) -> None:
+    """Write each system's scored translations, as FOLDER/TEST/SYSTEM.txt."""
+    from tulkki.leaderboard.events import read_output
+
+    workspace = open_workspace(context)
+    for table in _tables(workspace, [direction]):
+        (folder / table.test).mkdir(parents=True, exist_ok=True)
+        for score in (row.score for row in table.rows):
+            text = "".join(f"{line}\n" for line in read_output(workspace.kept.root / score.outputs))
+            (folder / table.test / f"{score.system}.txt").write_text(text, encoding="utf-8")
+        print(f"Wrote {folder / table.test}, in the order of `tulkki show {direction} test --name {table.test}`.")
 
 
 @app.command()
@@ -122,12 +139,13 @@ def freeze(
     name: Annotated[str, typer.Argument(metavar="NAME", help="Such as acl-2027.")],
     directions: Directions = None,
     moses: Moses = False,
+    baseline: Baseline = None,
 ) -> None:
     """Keep today's leaderboard under a name, for a paper to cite."""
     from tulkki.leaderboard import frozen, site
 
     workspace = open_workspace(context)
-    frozen.freeze(workspace, name, _tables(workspace, directions, moses))
+    frozen.freeze(workspace, name, _tables(workspace, directions, moses, baseline))
     print(f"The frozen board is at {site.publish(workspace).parent / 'frozen' / name / 'index.html'}")
 
 
@@ -166,9 +184,12 @@ def judge_read(
     print(f"The site is at {site.publish(workspace)}")
 
 
-def _tables(workspace: "Workspace", directions: list[str] | None, moses: bool) -> "list[Table]":
+def _tables(
+    workspace: "Workspace", directions: list[str] | None, moses: bool = False, baseline: str | None = None
+) -> "list[Table]":
     from tulkki.languages import Direction
     from tulkki.leaderboard.board import board
+    from tulkki.settings.base import suggestion
 
     wanted = [Direction.parse(each) for each in directions or []]
     found = board(workspace, wanted or None)
@@ -181,4 +202,8 @@ def _tables(workspace: "Workspace", directions: list[str] | None, moses: bool) -
 
         for standings in found:
             add_moses_bleu(workspace, standings)
-    return [table for standings in found for table in standings.tables]
+    tables = [table for standings in found for table in standings.tables]
+    names = sorted({entry.name for table in tables for entry in table.entries})
+    if baseline is not None and baseline not in names:
+        raise UserError(f"No table has a row {baseline!r}. {suggestion(baseline, names)}")
+    return [replace(table, baseline=baseline) for table in tables]

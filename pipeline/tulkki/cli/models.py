@@ -1,6 +1,7 @@
 """Commands that train models and use them."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -110,22 +111,31 @@ def bake_off(
 def translate(
     context: typer.Context,
     direction: DirectionArgument,
-    system: SystemOption = None,
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Plain text. The default is stdin.")] = None,
+    system: Annotated[
+        str | None, option("Or an exported model's path. The default is the best on dev.", "NAME")
+    ] = None,
     tag: Annotated[list[str] | None, option("Write as in the sources that have this tag.", "TAG")] = None,
     beam: Annotated[int | None, typer.Option(min=1, max=100, help="The default is the recipe's.")] = None,
     n_best: Annotated[
         int | None, typer.Option(min=1, max=100, help="Print so many for each line: its number, a score, the text.")
     ] = None,
 ) -> None:
-    """Translate stdin to stdout, line for line."""
+    """Translate to stdout, line for line."""
     from tulkki.languages import Direction
+    from tulkki.models import serving
     from tulkki.models.stream import translate_stream
     from tulkki.models.translate import Request
     from tulkki.plan.selection import chosen
 
-    workspace = open_workspace(context)
-    run, request = chosen(workspace, Direction.parse(direction), system), Request(tuple(tag or ()), beam, n_best or 1)
-    translate_stream(workspace, run, request, bool(n_best), sys.stdin.buffer, sys.stdout.buffer)
+    parsed, request = Direction.parse(direction), Request(tuple(tag or ()), beam, n_best or 1)
+    if system and "/" in system:
+        model = partial(serving.exported, Path(system), parsed)
+    else:
+        workspace = open_workspace(context)
+        model = partial(serving.n_best, workspace, chosen(workspace, parsed, system))
+    with file.open("rb") if file else sys.stdin.buffer as source:
+        translate_stream(model, request, bool(n_best), source, sys.stdout.buffer)
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tulkki.cli.base import open_workspace
+from tulkki.cli.base import export, open_workspace
 
 app = typer.Typer()
 
@@ -46,6 +46,15 @@ def gc(
     from tulkki.plan.gc import collect
 
     print(f"Freed {collect(open_workspace(context), keep) / 1e6:,.1f} MB.")
+
+
+@export.command("study")
+def export_study(context: typer.Context, folder: Path) -> None:
+    """Write a workspace with today's settings and corpora and no models, in which the same commands train again."""
+    from tulkki.plan.study import export_study
+
+    export_study(open_workspace(context), folder)
+    print(f"{folder} is a workspace with today's corpora, test sets too. Train there to repeat the study.")
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""Getting text in."""
+"""Getting text in, and taking it out."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -74,6 +74,22 @@ def add(
                 shown = "".join(character for character in sentence if character >= " ")
                 print(f"  {code}  {textwrap.shorten(shown, 110, placeholder=' …') if ' ' in shown else shown[:110]}")
     print(f"Next: tulkki build {typed.pair}")
+
+
+@app.command()
+def remove(
+    context: typer.Context,
+    pair: Annotated[str, typer.Argument(metavar="PAIR")],
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="Its name, as `build` prints it.")],
+) -> None:
+    """Take a source out of a pair's training text."""
+    from tulkki.corpus import adding
+    from tulkki.languages import Pair
+
+    parsed = Pair.parse(pair)
+    removed = adding.remove(open_workspace(context), parsed, source)
+    stays = f" {', '.join(removed.places)} is not deleted." if removed.path else ""
+    print(f"{removed.label} is out of {parsed}.{stays} Next: tulkki build {parsed} --accept, and train again.")
 
 
 def _from_opus(pair: "Pair", names: list[str]) -> list[str]:

@@ -5,8 +5,9 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,16 +15,16 @@ from typing import Any
 import polars as pl
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
-from tulkki.corpus import sources
+from tulkki.corpus import editions, sources, versions
 from tulkki.corpus.readers import aligned, formats, naming, telling
 from tulkki.corpus.readers.files import File
 from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair, language
 from tulkki.progress import say
-from tulkki.settings.base import check
+from tulkki.settings.base import check, suggestion
 from tulkki.settings.files import PairFile
 from tulkki.settings.sources import Columns, Monolingual, Source, TestSet, is_url, known_encoding
-from tulkki.store import fingerprint, replacing
+from tulkki.store import replacing
 from tulkki.workspace import Workspace
 
 _IDENTITY = {"path", "url", "opus", "wheel", "members", "sheets", "language"}
@@ -74,25 +75,49 @@ def add(
         settings = {"language": language(monolingual), **settings}
     entries = [{"opus": name, **settings} for name in opus]
     entries = entries or [_entry(pair, group, test is not None, settings) for group in groups]
-    samples, earlier = [], None
+    read, training_file = partial(_read, workspace, pair), kind is Source and "path" in entries[0] and not dev
+    if edition := editions.find(workspace, pair, entries[0], read) if training_file else None:
+        entries = [edition.entry]
+    samples = []
     for source in [check(kind, entry) for entry in entries]:
-        frame = _read(workspace, pair, source)
+        frame = edition.frame if edition else read(source)
         samples.append(_sample(pair, source, frame))
-        if kind is Source and source.path and not dev:
-            earlier = _earlier_edition(workspace, pair, source, frame)
+        if training_file and not edition:
+            editions.warn_of_overlap(workspace, pair, source, frame)
     # The YAML is saved as the inner block ends, and a failure up to then takes the copies back.
     with ExitStack() as undo:
         with workspace.lock("data"), workspace.editing(pair) as document:
             entries = [_brought_in(workspace, entry, undo) for entry in entries]
-            if earlier and _identity(old := document["sources"][earlier[0]]) != _identity(entries[0]):
-                say(f"This is a newer {earlier[1].label}, so it takes the place of {', '.join(earlier[1].places)}.")
-                old.update(_styled({"path": entries[0]["path"]}))
-                # These told how to read the old file, and the new one was just read without them.
-                for key in {"columns", "encoding"} & old.keys() - entries[0].keys():
-                    del old[key]
+            if edition and _identity(old := document["sources"][edition.number]) != _identity(entries[0]):
+                _replace(old, entries[0], edition)
             news = [_register(document, pair, entry, dev, test) for entry in entries]
         undo.pop_all()
     return [Added(check(kind, e), *sample, new) for e, sample, new in zip(entries, samples, news, strict=True)]
+
+
+def remove(workspace: Workspace, pair: Pair, name: str) -> Source:
+    """Takes training or monolingual text out of a pair's YAML. Its files stay."""
+    workspace.pair_file(pair)
+    with workspace.editing(pair) as document:
+        settings = check(PairFile, document)
+        listed = {"sources": versions.labelled(settings), "monolingual": versions.labelled_monolingual(pair, settings)}
+        for key, named in listed.items():
+            for number, (label, source) in enumerate(named.items()):
+                if name in (label, source.label, *source.places):
+                    del document[key][number]
+                    return source
+        known = [label for named in listed.values() for label in named]
+        raise UserError(f"{pair} has no training or monolingual source {name!r}. {suggestion(name, known)}")
+
+
+def _replace(old: Any, entry: dict[str, Any], edition: editions.Edition) -> None:
+    places = ", ".join(edition.old.places)
+    say(f"This is a newer {edition.old.label}. It takes the place of {places}, which is kept but no longer read.")
+    if gone := edition.gone["origin"].to_list():
+        say(f"{len(gone):,} of the old pairs are changed or gone: {', '.join(gone[:5])}{', …' * (len(gone) > 5)}")
+    old.update(_styled({"path": entry["path"]}))
+    for key in editions.READING & old.keys() - entry.keys():
+        del old[key]
 
 
 def parse_columns(given: str, typed: Direction, only: str | None = None) -> Columns:
@@ -169,20 +194,6 @@ def _sample(pair: Pair, source: Source, frame: pl.DataFrame) -> tuple[int, list[
     return len(frame), [dict(zip(pair, row, strict=True)) for row in whole.head(3).iter_rows()]
 
 
-def _earlier_edition(workspace: Workspace, pair: Pair, new: Source, now: pl.DataFrame) -> tuple[int, Source] | None:
-    """A listed source of the same name, most of whose sentences the new one has too: the file before it was edited."""
-    for number, old in enumerate(workspace.pair_file(pair).sources if pair in workspace.pairs() else []):
-        if old.path and old.label == new.label:
-            with suppress(UserError):
-                paths = sources.fetch(workspace, pair, old)
-                if fingerprint(paths) == fingerprint(list(map(Path, new.places))):
-                    return number, old
-                then = sources.read(paths, pair, old)
-                if all(then[side].is_in(now[side].implode()).sum() > 0.8 * len(then) for side in ("first", "second")):
-                    return number, old
-    return None
-
-
 def _brought_in(workspace: Workspace, entry: dict[str, Any], undo: ExitStack) -> dict[str, Any]:
     """The entry with its files in the workspace, by relative paths."""
     if "path" not in entry:
@@ -221,6 +232,7 @@ def _copied(workspace: Workspace, paths: list[Path], undo: ExitStack) -> dict[Pa
             undo.callback(copy.unlink, missing_ok=True)
             with replacing(copy) as draft:
                 shutil.copyfile(path, draft)
+            say(f"Tulkki reads its own copy, {copy.relative_to(workspace.root)}. After editing yours, add it again.")
     return copies
 
 

@@ -45,7 +45,10 @@ def write(
         if single is None
         else _sources(versions.labelled_monolingual(split.pair, split.settings), single),
         held_out=_held_out(split, table, train["first_words"]),
-        notes=notes + _notes(split, train.height) + ([] if single is None else _monolingual_notes(single)),
+        notes=notes
+        + _notes(split, train.height)
+        + _orphan_notes(split, table)
+        + ([] if single is None else _monolingual_notes(single)),
     )
     (folder / summary.FILE).write_text(facts.model_dump_json(), encoding="utf-8")
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined)
@@ -124,6 +127,14 @@ def _notes(split: Split, train_pairs: int) -> list[str]:
     elif train_pairs and not (split.dev.height and split.tests):
         notes.append(f"Too few pairs to carve dev and test sets from: that takes about {heldout.MIN_CORPUS}.")
     return notes
+
+
+def _orphan_notes(split: Split, table: pl.DataFrame) -> list[str]:
+    return [
+        f"{name} keeps {pairs.height:,} pairs that no source has any more, such as {pairs['first'][0][:60]!r}. "
+        f"If you mended or deleted their rows, do so in corpora/{split.carved[name].name} too."
+        for name, pairs in split.orphans(table).items()
+    ]
 
 
 def _monolingual_notes(single: pl.DataFrame) -> list[str]:

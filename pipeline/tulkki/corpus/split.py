@@ -6,8 +6,9 @@ import polars as pl
 
 from tulkki.corpus import heldout, sources, text, versions
 from tulkki.corpus.clean import REASON, limited
+from tulkki.corpus.families import resembling
 from tulkki.corpus.filters import SIDES
-from tulkki.corpus.keys import sentence_keys
+from tulkki.corpus.keys import CHUNK, sentence_keys
 from tulkki.corpus.spelling import Rules
 from tulkki.corpus.summary import HELD_OUT
 from tulkki.corpus.versions import CARVED, TestInfo
@@ -27,6 +28,7 @@ class Split:
         self.workspace, self.pair, self.settings, self.rules = workspace, pair, settings, rules
         self.sets: dict[str, pl.DataFrame] = {}
         self.keys: dict[str, list[pl.Series]] = {}
+        self.carved: dict[str, Path] = {}
         self.private = {f"test {name}" for name, test in settings.tests.items() if test.private}
         if settings.dev:
             self._hold("dev", self._read(settings.dev))
@@ -54,6 +56,7 @@ class Split:
             # Where the user's own set has taken its place, a carved set still stays out of training.
             name = path.name if name in self.sets else name
             self._hold(name, heldout.read_carved(path, self.pair))
+            self.carved[name] = path
             if self.private:
                 # A carved set is published, and may be older than a private set that shares its sentences.
                 keys = pl.DataFrame(dict(zip(("first_key", "second_key"), self.keys[name], strict=True)))
@@ -87,7 +90,7 @@ class Split:
     def apply(self, table: pl.DataFrame) -> pl.DataFrame:
         """Carves the sets that are missing, and rejects the pairs that are held out or over their source's limit."""
         self._refuse_swapped(table)
-        table = self._without_held_out(table)
+        table = self._without_edits(self._without_held_out(table))
         missing = [split for split, present in (("dev", "dev" in self.sets), ("test", self.tests)) if not present]
         if missing:
             for split, pairs in heldout.carve(self._limited(table).filter(REASON.is_null()), missing).items():
@@ -101,6 +104,25 @@ class Split:
     def _without_held_out(self, table: pl.DataFrame) -> pl.DataFrame:
         found = [pl.when(self.shares_a_side(name)).then(pl.lit(f"{HELD_OUT}: {name}")) for name in self.sets]
         return table.with_columns(pl.coalesce(REASON, *found))
+
+    def orphans(self, table: pl.DataFrame) -> dict[str, pl.DataFrame]:
+        """The carved pairs that no source has any more: their rows have been edited or deleted."""
+        found = {}
+        for name in self.carved:
+            both = pl.col("first_key").hash(1) ^ pl.col("second_key")
+            keyed = self.sets[name].with_columns(first_key=self.keys[name][0], second_key=self.keys[name][1])
+            there = table.lazy().filter(pl.col("first_key").is_in(keyed["first_key"].implode())).select(both).collect()
+            found[name] = keyed.filter(~both.is_in(there.to_series().implode()))
+        return {name: pairs for name, pairs in found.items() if pairs.height}
+
+    def _without_edits(self, table: pl.DataFrame) -> pl.DataFrame:
+        """A carved pair whose row was mended on both sides must not come back as a training pair."""
+        for name, pairs in self.orphans(table).items() if table.height else ():
+            words = text.words(text.masked(pairs["first"]))
+            chunks = (table["first_words"].slice(start, CHUNK) for start in range(0, table.height, CHUNK))
+            edited = pl.concat(pl.Series(resembling(part, words)) for part in chunks)
+            table = table.with_columns(pl.coalesce(REASON, pl.when(edited).then(pl.lit(f"{HELD_OUT}: {name}"))))
+        return table
 
     def _limited(self, table: pl.DataFrame) -> pl.DataFrame:
         for label, source in versions.labelled(self.settings).items():

@@ -150,6 +150,7 @@ class Table:
     verdicts: list[Verdict]
     outdated: list[str]  # systems whose only score is on an earlier version of the test set
     lost: list[str]  # systems whose score has lost its files
+    baseline: str | None = None  # the entry that a paper compares the others with
 
     @property
     def rows(self) -> list[Row]:
@@ -158,6 +159,9 @@ class Table:
     @property
     def small(self) -> bool:
         return self.sentences < SMALL_TEST
+
+    def over_chosen(self, entry: Entry) -> Gain | None:
+        return next((entry.gain(each) for each in self.entries if each.name == self.baseline != entry.name), None)
 
     def wrong_language(self, row: Row) -> float | None:
         """The share of a zero-shot output that is in another language, where that can be told."""

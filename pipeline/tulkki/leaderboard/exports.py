@@ -27,6 +27,7 @@ def _record(table: Table, entry: Entry, row: Row) -> dict[str, Any]:
     score, measures, run = row.score, row.score.measures, row.run
     trained = run if run and run.trained else None
     seeds: dict[str, Any] = {"systems": [each.score.system for each in entry.rows], **entry.mean, "sd": entry.spread}
+    chosen = table.over_chosen(entry)
     return {
         "direction": str(table.direction),
         "test": table.test,
@@ -36,7 +37,8 @@ def _record(table: Table, entry: Entry, row: Row) -> dict[str, Any]:
         **({"moses_bleu": row.moses.bleu, "moses_signature": row.moses.signature} if row.moses else {}),
         "over_baseline": entry.over_baseline and asdict(entry.over_baseline),
         "over_no_parent": entry.over_no_parent and asdict(entry.over_no_parent),
-        "seeds": seeds if entry.spread else None,
+        "seeds": seeds | {"bleu_ci": entry.bleu_ci} if entry.spread else None,
+        **({"over_chosen": chosen and asdict(chosen)} if table.baseline else {}),
         "overlap": measures.overlap.sentences if measures.overlap else None if row.outside else 0,
         "unseen": measures.overlap and measures.overlap.unseen and measures.overlap.unseen.model_dump(),
         "stale": row.stale,
@@ -55,6 +57,8 @@ def _record(table: Table, entry: Entry, row: Row) -> dict[str, Any]:
         "trained_on": list(map(str, run.trained_on)) if run else [],
         "zero_shot": row.zero_shot,
         "wrong_language": table.wrong_language(row),
+        "settings": trained and trained.settings,
+        "environment": trained and trained.environment,
         "p_values": {other.name: entry.p_value(other) for other in table.entries if other is not entry},
         "judgements": [
             asdict(each) | {"share": each.share, "share_ci": each.interval}
@@ -71,7 +75,7 @@ def as_json(tables: list[Table]) -> str:
 def as_csv(tables: list[Table]) -> str:
     # Columns are named here where a value is nested, so that each row has them all, whatever it holds.
     nested = dict.fromkeys(("plain", "unseen", "seeds"), tuple(METRICS))
-    nested |= dict.fromkeys(("over_baseline", "over_no_parent"), ("bleu", "p_value"))
+    nested |= dict.fromkeys(("over_baseline", "over_no_parent", "over_chosen"), ("bleu", "p_value"))
     rows = []
     for record in records(tables):
         cells = {}
@@ -84,7 +88,7 @@ def as_csv(tables: list[Table]) -> str:
                     cells |= {f"{name}_{part}_sd": value and value["sd"][part] for part in nested[name]}
             elif name in ("uses", "trained_on"):
                 cells[name] = " ".join(value)
-            elif name not in ("p_values", "judgements"):
+            elif name not in ("p_values", "judgements", "settings", "environment"):
                 cells[name] = value
         rows.append({name: round(cell, 4) if isinstance(cell, float) else cell for name, cell in cells.items()})
     return csv_text([*map(list, rows[:1]), *(list(row.values()) for row in rows)])
@@ -122,6 +126,7 @@ def _grid(table: Table) -> list[list[str]]:
                 "chrF++": wording.score(entry, "chrf"),
                 "TER": wording.score(entry, "ter"),
                 "Over alone": wording.gain(entry.over_no_parent),
+                "Over baseline": wording.gain(table.over_chosen(entry)),
                 "Moses-tok. BLEU": f"{fmean(moses):.2f}" if moses else "",
             }
         )
@@ -136,7 +141,8 @@ def _caption(table: Table) -> str:
 
 def _notes(table: Table) -> list[str]:
     speakers = [f"Speakers: {verdict}" for verdict in table.verdicts]
-    return [wording.LEGEND, *wording.footnotes(table), *speakers, *wording.signatures(table)]
+    baseline = [f"The baseline is {each.name}." for each in table.entries if each.name == table.baseline]
+    return [wording.LEGEND, *baseline, *wording.footnotes(table), *speakers, *wording.signatures(table)]
 
 
 def _markdown(text: str) -> str:
@@ -179,7 +185,8 @@ def _latex_columns(grid: list[list[str]]) -> list[str]:
 
 def _latex_row(row: list[str], columns: list[str]) -> str:
     cells = zip(map(_latex, row), columns, strict=True)
-    return " & ".join(rf"\raggedright {cell}" if column[0] == "p" else cell for cell, column in cells) + r" \\"
+    wrapped = (r"\raggedright " + cell.replace("/", r"/\allowbreak{}") if at[0] == "p" else cell for cell, at in cells)
+    return " & ".join(wrapped) + r" \\"
 
 
 def as_latex(tables: list[Table]) -> str:

@@ -8,7 +8,7 @@ from tulkki.leaderboard.bootstrap import SIGNIFICANCE
 from tulkki.leaderboard.events import Totals
 from tulkki.models.runs import Run
 
-LEGEND = "Systems that a paired bootstrap on BLEU cannot tell apart share a rank. * marks a gain with p < 0.05."
+LEGEND = "Systems that a paired bootstrap on BLEU cannot tell apart share a rank. * marks a gap with p < 0.05."
 
 
 class Mark(NamedTuple):
@@ -61,6 +61,10 @@ def entry_marks(table: Table, entry: Entry) -> list[Mark]:
         )
         meaning = f"It or an ancestor was trained on {entry.seen:,} of the test sentences. {effect}"
         marks.append(Mark(f"saw {entry.seen:,}", meaning, entry.leaked))
+    # Near zero, BLEU can rank a stream of common words above the source.
+    copies = [each.mean["chrf"] for each in table.entries if each.kind == "baseline" and each is not entry]
+    if copies and entry.mean["chrf"] <= copies[0]:
+        marks.append(Mark("no better than copy", "Its chrF++ is not above that of the untranslated source.", True))
     if entry.rows[0].stale:
         marks.append(Mark("stale", "Its training text has changed since it was trained.", True))
     return marks
@@ -116,6 +120,10 @@ def footnotes(table: Table) -> list[str]:
     notes = []
     if any(entry.over_no_parent for entry in table.entries):
         notes.append("Alone is the same recipe and units with no parent, no other direction and no synthetic text.")
+    if any(entry.spread for entry in table.entries):
+        notes.append(
+            "± is the standard deviation over seeds. Intervals and p-values cover the choice of sentences only."
+        )
     if written := [(row.score.system, each) for row in table.rows if (each := plain(row))]:
         figures = "; ".join(f"{name} {each.bleu:.2f}/{each.chrf:.2f}/{each.ter:.2f}" for name, each in written)
         notes.append(f"Plain sacreBLEU, with spelling as written (BLEU/chrF++/TER): {figures}.")

@@ -19,7 +19,7 @@ from tulkki.models.vocabulary import Vocabulary, language_tag, learn, lower_firs
 from tulkki.progress import say
 from tulkki.settings.systems import Units
 
-VERSION = 2
+VERSION = 3
 LONGEST, LONGEST_SPELLED = 255, 1000  # pieces in a sentence; the second is for characters and bytes
 # A small corpus holds each source sentence cut in many ways, and an epoch shows about one of them.
 SAMPLED_PAIRS, FEWEST_WAYS, MOST_WAYS = 100_000, 5, 30

@@ -42,6 +42,7 @@ class Run(Event, frozen=True):
     tokens_per_second: float
     updates: int
     parameters: int
+    environment: dict[str, str] = Field(default_factory=dict)  # the versions and the hardware that trained it
 
     def folder(self, workspace: Workspace) -> Path:
         return workspace.kept.root / self.model

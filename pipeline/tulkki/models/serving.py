@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from tulkki.errors import UserError
+from tulkki.languages import Direction
+from tulkki.models.model import CTRANSLATE2, Model
 from tulkki.models.runs import Run, members, outside_system
 from tulkki.models.translate import PLAIN, Request, Translation, Translator
 from tulkki.workspace import Workspace
@@ -36,6 +39,16 @@ def n_best(workspace: Workspace, run: Run, lines: Iterable[str], request: Reques
             found = outside.translate(system, workspace.root, lines, request.chunk)
             return ([Translation(0, text)] for text in found)
     return Translator([run.folder(workspace)], run.direction, request)(lines)
+
+
+def exported(folder: Path, direction: Direction, lines: Iterable[str], request: Request) -> Iterator[list[Translation]]:
+    """Only in CTranslate2: fairseq would follow the options in a stranger's model.json, which can name code."""
+    model = Model.open(folder)
+    if not (folder / CTRANSLATE2).is_dir():
+        raise UserError(f"{folder} holds no Transformer that runs alone, so it translates only in its workspace.")
+    if direction not in model.directions:
+        raise UserError(f"{folder} translates {', '.join(map(str, model.directions))}, not {direction}.")
+    return Translator([folder], direction, request)(lines)
 
 
 def translations(workspace: Workspace, run: Run, lines: Iterable[str], request: Request = PLAIN) -> Iterator[str]:

@@ -2,15 +2,19 @@
 
 import io
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import regex
-from sentencepiece import SentencePieceProcessor, SentencePieceTrainer, set_random_generator_seed
+from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from tulkki.settings.systems import Units
 
@@ -19,6 +23,7 @@ MOST_SENTENCES = 200_000
 RESERVED = 4 + 256  # fairseq's four symbols, and a piece for each byte
 WORDS_A_PIECE = 4  # a vocabulary of words is this many times the size of one of subwords
 SAMPLING = 0.3  # the lower, the more often a sentence is cut in an unlikely way
+WAYS_A_WORD = 64
 SYNTHETIC = "<synthetic>"
 # Byte pieces can spell a line break, or half a character.
 _BREAKS = re.compile("[\x00-\x20\x7f-\x9f\u2028\u2029▁]+")
@@ -87,11 +92,24 @@ def numbers(model: SentencePieceProcessor, texts: list[str], sampled: bool = Fal
     """Each text's pieces as the model numbers them, and EOS. A unigram model can cut by chance (Kudo 2018)."""
     if has_words(model):
         return [[*model.piece_to_id(words), EOS] for words in cut(model, texts)]
-    if sampled:
-        # The seed repeats only on one thread.
-        set_random_generator_seed(0)
-        return list(model.encode(texts, add_eos=True, enable_sampling=True, alpha=SAMPLING, num_threads=1))
-    return list(model.encode(texts, add_eos=True))
+    return _sampled(model, texts) if sampled else list(model.encode(texts, add_eos=True))
+
+
+def _sampled(model: SentencePieceProcessor, texts: list[str]) -> list[list[int]]:
+    """Word by word, since no piece spans two. SentencePiece's own sampling differs in each process, seed or not."""
+    chance = Random(0)
+
+    @cache
+    def ways(word: str) -> tuple[list[list[int]], list[float]]:
+        found = model.nbest_encode_as_ids(word, WAYS_A_WORD)
+        scores = [sum(model.get_score(each)) for each in found]
+        return found, list(accumulate(math.exp(SAMPLING * (score - scores[0])) for score in scores))
+
+    def draw(word: str) -> list[int]:
+        found, weights = ways(word)
+        return chance.choices(found, cum_weights=weights)[0]
+
+    return [[*(piece for word in text.split(" ") if word for piece in draw(word)), EOS] for text in texts]
 
 
 def lower_first(text: str) -> str:

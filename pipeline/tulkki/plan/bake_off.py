@@ -39,7 +39,8 @@ def bake_off(
     for number, system in enumerate(entrants, 1):
         say(f"{number} of {len(entrants)}: {system.id}")
         try:
-            jobs.train(workspace, system, When.CHANGED)
+            # Keeping the better of two models would flatter a seed, and mix corpus versions in one mean.
+            jobs.train(workspace, system, When.AFRESH)
         except UserError as error:
             failures.append(f"{system.id} failed. {error}")
     return failures

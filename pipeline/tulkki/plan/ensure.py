@@ -57,7 +57,7 @@ def _train(systems: Systems, step: Train, corpora: dict[Pair, Corpus]) -> None:
         else:
             runs = [assemble(workspace, system, corpora.get(system.direction.pair), used, protect)]
         for run in runs:
-            selection.consider(workspace, corpora.get(run.direction.pair), run, protect)
+            selection.consider(workspace, corpora.get(run.direction.pair), run, protect, step.when is When.AFRESH)
 
 
 def _score(workspace: Workspace, step: Score, corpus: Corpus) -> None:

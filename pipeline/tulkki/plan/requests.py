@@ -40,6 +40,9 @@ def register(
         systems.of(direction.pair)  # this names a fault in the file, or says that there is none
     listed = systems.by_id.get(f"{direction}/{name or DEFAULT_RECIPE}")
     if listed and not given and (not also or set(directions) == set(listed.directions)):
+        if not name and listed.kind == "trained" and (listed.minutes or listed.updates):
+            budget = f"{listed.minutes:g} minutes" if listed.minutes else f"{listed.updates:,} updates"
+            say(f"The YAML gives {listed.id} {budget}. For the default, add --recipe {listed.recipe}.")
         return listed
     given |= {"also": also} if also else {}
 

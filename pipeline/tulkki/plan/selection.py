@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import ClassVar
 
 from tulkki.corpus import spelling, versions
+from tulkki.corpus.summary import Summary
 from tulkki.corpus.versions import Corpus
 from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair
@@ -66,8 +67,10 @@ def dev_score(workspace: Workspace, corpus: Corpus, run: Run) -> float:
     return last.chrf
 
 
-def consider(workspace: Workspace, corpus: Corpus | None, candidate: Run, protect: list[Pair]) -> None:
-    """The candidate comes into use unless the model in use is pinned, or is better on today's dev set."""
+def consider(
+    workspace: Workspace, corpus: Corpus | None, candidate: Run, protect: list[Pair], afresh: bool = False
+) -> None:
+    """The candidate comes into use unless the model in use is pinned, or, but for `afresh`, is better on dev."""
     holder = in_use(workspace, candidate.direction).get(candidate.system)
     if holder and holder.model == candidate.model:
         return
@@ -80,14 +83,32 @@ def consider(workspace: Workspace, corpus: Corpus | None, candidate: Run, protec
         pin = pinned(workspace, candidate.direction, candidate.system)
         if not pin and (leaked := _leaked(workspace, protect, holder, candidate)):
             say(f"The old model of {name} was trained on sentences of {leaked}, so its scores do not count.")
-        elif pin or held > score:
+        elif not pin and (removed := _removed_source(workspace, holder, candidate)):
+            say(f"The old model of {name} learned from {removed}, which is no longer a source, so it goes out of use.")
+        elif pin or (held > score and not afresh):
             kept = "its pinned model" if pin else "its model"
             say(f"{name} keeps {kept}, which has chrF++ {held:.1f} on dev. The new one has {score:.1f}.")
+            options = f"--system {candidate.system} --model {candidate.model}"
+            say(f"To take it anyway: tulkki pin {candidate.direction} {options}")
             return
     promotion = Promotion(direction=candidate.direction, system=candidate.system, model=candidate.model)
     workspace.record(candidate.direction.pair).append(promotion)
     found = f": chrF++ {score:.1f} on dev" if corpus and corpus.dev_pairs else ""
     say(f"{name} has a new model{found}" + (f", after {candidate.updates:,} updates." if candidate.trained else "."))
+
+
+def _removed_source(workspace: Workspace, holder: Run, candidate: Run) -> str | None:
+    """Text may be taken out because it must not be used, however much it helped."""
+    if not (holder.trained and candidate.trained):
+        return None
+    folders = {each.version: each.folder(workspace) for each in workspace.record(holder.direction.pair).read(Corpus)}
+    with suppress(FileNotFoundError):
+        then, now = (
+            {source.label for source in Summary.load(folders[run.corpus]).sources if source.kept}
+            for run in (holder, candidate)
+        )
+        return min(then.intersection(holder.only or then) - now, default=None)
+    return None
 
 
 def _leaked(workspace: Workspace, protect: list[Pair], holder: Run, candidate: Run) -> str | None:

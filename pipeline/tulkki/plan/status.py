@@ -66,7 +66,9 @@ def _pair(systems: Systems, pair: Pair) -> Iterator[str]:
     for system in listed.values():
         run, due = in_use(workspace, system.direction).get(system.name), retraining.due(systems, system)
         model = _model(run) if run and run.trained else ""
-        settled = "pinned" if pinned(workspace, system.direction, system.name) else "current"
+        beaten = run and run.model != attempts(workspace, system.direction, system.name)[-1].model
+        settled = "current, with an earlier model that is better on dev" if beaten else "current"
+        settled = "pinned" if pinned(workspace, system.direction, system.name) else settled
         yield f"  {system.id}: {f'due, {due}' if due else settled}{model}"
 
 

@@ -22,6 +22,7 @@ class When(Enum):
     MISSING = "it has no model"
     DUE = "the nightly rules say so"
     CHANGED = "anything differs"
+    AFRESH = "anything differs; and the new model serves even if the old one is better"
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,7 @@ def _needs(systems: Systems, step: Step) -> list[Step]:
         case Train(system, when):
             _check(systems, system)
             pairs = [each.pair for each in systems.served(system) if not system.pivot or systems.has_text(each.pair)]
-            own = {each.pair for each in system.directions} if when is When.CHANGED else ()
+            own = {each.pair for each in system.directions} if when in (When.CHANGED, When.AFRESH) else ()
             # A new child never retrains its parent.
             ancestors = [systems.train(systems.find(name, system), When.MISSING) for name in system.needs]
             return [*(Build(pair, strict=pair in own) for pair in dict.fromkeys(pairs)), *ancestors]

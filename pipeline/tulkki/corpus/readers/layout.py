@@ -1,5 +1,6 @@
 """Finding a table's header, and its two columns of text."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -64,12 +65,25 @@ def _header(rows: list[list[str]], request: Request) -> int | None:
     for index in filled[:TITLE_ROWS]:
         cells = [cell.strip() for cell in rows[index] if cell.strip() and cell not in labels]
         languages = {naming.in_heading(cell, request.pair) for cell in cells} - {None}
-        if len(languages) == 2 or (wanted and wanted <= {cell.casefold() for cell in cells}):
+        found = wanted & {cell.casefold() for cell in cells}
+        if (
+            len(languages) == 2
+            or (wanted and found == wanted)
+            or (len(cells) > 1 and any(len(each) > 3 for each in found))
+        ):
             return index
         # `Source<TAB>Lähde` is a pair, so a header needs two signs; and weak signs count only at the top.
         signs = len(languages) + len({cell.casefold() for cell in cells if naming.is_role(cell)})
         # One language's table needs only one sign, in its first row or under a title.
         if signs and request.only and (index == filled[0] or (len(cells) > 1 and not pairs_above)):
+            return index
+        # Tulkki may not know the other language's name. `English<TAB>Englanti` names one language twice, and is a pair.
+        names = [cell for cell in cells if len(cell) > 3 and naming.in_heading(cell, request.pair)]
+        if (
+            len(names) == 1 < len(cells)
+            and not pairs_above
+            and language_name(request.pair.second) == request.pair.second
+        ):
             return index
         if signs and pairs_above < 3:
             signs += sum(naming.is_aside(cell) for cell in cells) * (len(cells) > 2)
@@ -97,8 +111,10 @@ def _chosen_for(code: str, name: str, request: Request, headings: list[str], wid
         raise UserError(f"{name}: `columns` does not say which is {language_name(code)}. {_advice(request.pair)}")
     if isinstance(column, str) and column.casefold() in folded:
         return folded.index(column.casefold())
-    if isinstance(column, int) and 1 <= column <= width:
-        return column - 1
+    # A spreadsheet shows its columns by letter.
+    number = ord(column) - ord("A") + 1 if isinstance(column, str) and re.fullmatch("[A-Z]", column) else column
+    if isinstance(number, int) and 1 <= number <= width:
+        return number - 1
     known = f": {', '.join(headings)}" if headings else ", counted from 1"
     raise NotForThisPair(f"{name} has no column {column!r}. It has {width}{known}.")
 
@@ -119,7 +135,7 @@ def _one_column(name: str, headings: list[str], columns: list[Sequence[str]], co
         left := telling.language_of_left(columns[candidates[0]], columns[candidates[1]], request.pair)
     ):
         return candidates[left != code]
-    numbers = _numbers(candidates)
+    numbers = _listed(candidates, headings, columns)
     raise UserError(f"{name} has text in columns {numbers}. Name one, such as --columns {code}={candidates[0] + 1}.")
 
 
@@ -164,7 +180,7 @@ def _by_text(name: str, headings: list[str], columns: list[Sequence[str]], reque
             f"{name} does not have two columns of text. Separate the languages with a tab, or give two aligned files; "
             "text in one language takes --monolingual."
         )
-    left, right = candidates if len(candidates) == 2 else _parallel(name, columns, candidates, pair)
+    left, right = candidates if len(candidates) == 2 else _parallel(name, headings, columns, candidates, pair)
     named = [naming.in_heading(titles.get(index, ""), pair) for index in (left, right)]
     if named[0] != named[1]:
         return (left, right) if named[0] == pair.first or named[1] == pair.second else (right, left)
@@ -172,15 +188,24 @@ def _by_text(name: str, headings: list[str], columns: list[Sequence[str]], reque
     return (left, right) if in_order else (right, left)
 
 
-def _numbers(columns: list[int]) -> str:
-    return ", ".join(str(index + 1) for index in columns[:10]) + " and more" * (len(columns) > 10)
+def _listed(candidates: list[int], headings: list[str], columns: list[Sequence[str]]) -> str:
+    """Each column's number, and its heading or its first words."""
+    tops = {
+        index: next(cell for cell in (*headings[index : index + 1], *columns[index]) if cell.strip())
+        for index in candidates[:10]
+    }
+    return ", ".join(f"{index + 1} ({top[:20]!r})" for index, top in tops.items()) + " and more" * (
+        len(candidates) > 10
+    )
 
 
 def _filled(column: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in column)
 
 
-def _parallel(name: str, columns: list[Sequence[str]], candidates: list[int], pair: Pair) -> tuple[int, int]:
+def _parallel(
+    name: str, headings: list[str], columns: list[Sequence[str]], candidates: list[int], pair: Pair
+) -> tuple[int, int]:
     """The one pair of columns whose lengths rise and fall together, as a text's and its translation's do."""
     from statistics import StatisticsError, correlation
 
@@ -192,8 +217,8 @@ def _parallel(name: str, columns: list[Sequence[str]], candidates: list[int], pa
             likeness[left, right] = 0
     (best, high), (_, next_best) = likeness.most_common(2)
     if len(columns[best[0]]) < 5 or high < 50 or high - next_best < 30:
-        numbers = _numbers(candidates)
-        raise UserError(f"{name} has text in columns {numbers}, and Tulkki cannot tell which two. {_advice(pair)}")
+        listed, advice = _listed(candidates, headings, columns), _advice(pair, best[0] + 1, best[1] + 1)
+        raise UserError(f"{name} has text in columns {listed}, and Tulkki cannot tell which two. {advice}")
     return best
 
 
@@ -224,5 +249,5 @@ def refuse_swapped(name: str, first: Sequence[str], second: Sequence[str], pair:
         raise UserError(f"{name}: the text that is labelled {names[0]} looks like {names[1]}. {_advice(pair)}")
 
 
-def _advice(pair: Pair) -> str:
-    return f"Say where each language is with `columns`, such as --columns {pair.first}=1,{pair.second}=2."
+def _advice(pair: Pair, first: int = 1, second: int = 2) -> str:
+    return f"Say where each language is with `columns`, such as --columns {pair.first}={first},{pair.second}={second}."

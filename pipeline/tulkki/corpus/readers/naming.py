@@ -9,9 +9,9 @@ import langcodes
 from tulkki.languages import Pair, base_code
 
 _ROLES = "source|src|target|tgt|trg|text|sentence|sent|segment|string|translation|translated|original|reference|ref"
-_ROLE = re.compile(f"(?:{_ROLES}|phrase|term|content|input|output|msgid|msgstr)+s?")
+_ROLE = re.compile(f"(?:{_ROLES}|free|phrase|term|content|input|output|msgid|msgstr)+s?")
 _ASIDE = re.compile(
-    r"(?i)\W*(notes?|comments?|remarks?|context|id|key|no|nr|index|author|status|url|date|licen[cs]e)\W*"
+    r"(?i)\W*(notes?|comments?|remarks?|context|gloss(es)?|id|key|no|nr|index|author|speaker|status|url|date|licen[cs]e)\W*"
 )
 # A script or a region after a language: eng_Latn, as_IN, uz@cyrillic.
 _SUBTAGS = r"(?:[-_][A-Z][a-z]{3}\b|[-_][A-Z][a-z]{3}(?=_)|[-_][A-Z]{2}(?![A-Za-z])|@[a-z]+)*"

@@ -31,17 +31,22 @@ def read_delimited(file: File, request: Request) -> pl.DataFrame:
 
 
 def read_spreadsheet(file: File, request: Request) -> pl.DataFrame:
-    frames, passed = [], []
-    for sheet in _sheets(file, request.sheets):
+    frames, passed = {}, []
+    for sheet in (sheets := _sheets(file, request.sheets)):
         try:
-            frames.append(to_pairs(sheet, request))
+            frames[sheet.name] = to_pairs(sheet, request)
         except NotForThisPair as error:
             passed.append(error)
+        except UserError as error:
+            raise UserError(f"{error}{' Or leave it out, with --sheet.' * (len(sheets) > 1)}") from error
     if passed and (request.sheets or not frames):
         raise passed[0]
     for reason in passed:
         say(f"Passed over a sheet: {reason}")
-    return pl.concat(frames) if frames else from_rows(file.name, [])
+    if len(frames) > 1 and not request.sheets:
+        counts = ", ".join(f"{len(frame):,} rows of {name}" for name, frame in frames.items())
+        say(f"Read {counts}. If only some sheets hold text to train on, name them with --sheet.")
+    return pl.concat(frames.values()) if frames else from_rows(file.name, [])
 
 
 def _sheets(file: File, wanted: list[str] | None = None) -> list[Table]:

@@ -1,0 +1,42 @@
+"""What repeats a study: a new workspace with today's settings, text and corpus versions, and no model or score."""
+
+import os
+import shutil
+from pathlib import Path
+
+from tulkki.corpus import sources, versions
+from tulkki.corpus.build import textless
+from tulkki.errors import UserError
+from tulkki.progress import say
+from tulkki.workspace import MARKER, Workspace
+
+OWN = (MARKER, "corpora", "recipes", "spelling", "data/models")
+
+
+def export_study(workspace: Workspace, folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise UserError(f"{folder} is not empty. Name a new folder.")
+    if folder.resolve().is_relative_to(workspace.root):
+        raise UserError(f"{folder} is inside the workspace. Name a folder beside it, such as ../study.")
+    corpora, paths = {}, {workspace.root / name for name in OWN}
+    for pair in (pair for pair in workspace.pairs() if not textless(workspace, pair)):
+        corpus = versions.current(workspace, pair)
+        if corpus is None or versions.staleness(workspace, pair):
+            raise UserError(f"{pair} is not built from today's files. Run `tulkki build`, and train what is due.")
+        corpora[pair] = corpus
+        # Language identification is trained on whatever pairs there were, so a new build could keep other rows.
+        paths |= {workspace.kept.root / name for name in (corpus.files, corpus.language_model) if name}
+        for source in workspace.pair_file(pair).all_sources:
+            paths.update(sources.local(workspace, pair, source) or ())
+    for path in sorted(Path(os.path.normpath(path)) for path in paths if path.exists()):
+        if not path.is_relative_to(workspace.root):
+            say(f"{path} is outside the workspace, and is not copied. Keep it too.")
+            continue
+        (copy := folder / path.relative_to(workspace.root)).parent.mkdir(parents=True, exist_ok=True)
+        if path.is_dir():
+            shutil.copytree(path, copy, dirs_exist_ok=True)
+        else:
+            shutil.copyfile(path, copy)
+    study = Workspace.create(folder)
+    for pair, corpus in corpora.items():
+        study.record(pair).append(corpus)
