@@ -30,6 +30,15 @@ IWSLT = """
     --best-checkpoint-metric bleu --maximize-best-checkpoint-metric --validate-interval 25 --save-interval 25
     --patience 4 --no-epoch-checkpoints --no-last-checkpoints
 """
+# Importing the plug-in lets fairseq run on this Python. Its shortcut for post-norm encoders needs a torch of 2022.
+START = """
+import torch, tulkki_fairseq
+from fairseq.modules.transformer_layer import TransformerEncoderLayerBase
+TransformerEncoderLayerBase.can_use_fastpath = property(lambda _: False, lambda *_: None)
+torch.set_float32_matmul_precision({products!r})
+from fairseq_cli.{program} import cli_main
+cli_main()
+"""
 LOGGING = "--num-workers 0 --log-format json --log-interval 10 --no-save-optimizer-state"
 TRAINING = """
     --share-all-embeddings --dropout 0.2 --max-tokens 2048
@@ -44,12 +53,12 @@ class Stock:
 
     folder: Path
     vocabulary: Vocabulary
+    products: str = "highest"  # with `medium`, torch multiplies matrices in bfloat16 where the processor can
 
     def run(self, program: str, *arguments: object) -> Measured:
         # Its checkpoints hold pickled settings, and these are ones that it has just written itself.
         variables = fairseq.environment() | {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
-        # Importing the plug-in lets fairseq run on this Python, and changes nothing else in it.
-        code = f"import tulkki_fairseq; from fairseq_cli.{program} import cli_main; cli_main()"
+        code = START.format(products=self.products, program=program)
         return measure([sys.executable, "-c", code, *arguments], variables, folder=self.folder)
 
     def prepare(self, text: Text, test: list[str]) -> None:

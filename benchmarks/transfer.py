@@ -69,7 +69,8 @@ def stock(given: argparse.Namespace) -> None:
     study.train({"fi-en/alone": {}})
     ours, folder = study.entry("fi-en/alone"), study.workspace.root / "stock"
     shutil.rmtree(folder, ignore_errors=True)
-    peer = Stock(folder, Vocabulary.load(ours.run.folder(study.workspace)))
+    # This compares recipes and not speeds, so stock gets the faster arithmetic too.
+    peer = Stock(folder, Vocabulary.load(ours.run.folder(study.workspace)), products="medium")
     peer.prepare(text(study, "fi-en"), [finnish for _, finnish in study.public("fi", "test")])
     done, logs = peer.fit(60, IWSLT)
     (folder / "output.txt").write_text("\n".join(peer.generate("checkpoint_best.pt", "test")[1]) + "\n")
