@@ -144,3 +144,32 @@ def test_an_exported_study_has_the_same_corpus_though_a_new_build_would_learn_ot
     export_study(workspace, tmp_path / "study")
     assert build(Workspace(tmp_path / "study"), PAIR) == corpus
     assert build(workspace, PAIR, relearn=True).version != corpus.version
+
+
+def test_a_newer_edition_in_utf_8_is_not_read_in_the_old_ones_encoding(workspace, toy_pairs, tmp_path):
+    pairs, path = [*toy_pairs(40), ("Yes, please.", "Да, пожалуйста.")], tmp_path / "notes.tsv"
+    path.write_bytes(write(path, pairs).read_text().encode("koi8-r"))
+    adding.add(workspace, PAIR, [str(path)], encoding="koi8-r")
+    adding.add(workspace, PAIR, [str(write(path, pairs))])
+    assert read(workspace) == pairs
+
+
+@pytest.mark.parametrize(
+    ("top", "columns"),
+    [
+        ([("Translated from", "English"), ("en", "qaa")], None),
+        ([("Source language", "English"), ("English", "Teksti")], {"en": "English", "qaa": "Teksti"}),
+    ],
+)
+def test_a_whole_header_wins_over_a_title_that_names_one_language(toy_pairs, tmp_path, top, columns):
+    path = write(tmp_path / "a.tsv", [*top, *toy_pairs(20)], None)
+    found = sources.read([path], PAIR, Source(path=path.name, columns=columns))
+    assert found.select("first", "second").rows() == toy_pairs(20)
+
+
+def test_aligned_files_that_differ_after_their_language_are_all_read(toy_pairs, tmp_path):
+    pairs = toy_pairs(20)
+    for ending, rows in (("old", pairs[:10]), ("v2", pairs[10:15]), ("ab", pairs[15:])):
+        for code, lines in zip(PAIR, zip(*rows, strict=True), strict=True):
+            (tmp_path / f"data.{code}_{ending}").write_text("\n".join(lines))
+    assert sorted(sources.read([tmp_path], PAIR, Source(path=".")).select("first", "second").rows()) == sorted(pairs)

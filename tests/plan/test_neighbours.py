@@ -1,12 +1,15 @@
 """One system, submission or pair must not spoil another."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
+from tulkki.corpus import adding
+from tulkki.corpus.build import build
 from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair
-from tulkki.plan import parents, requests
+from tulkki.plan import parents, requests, selection
 
 EN_QAA, QAA_EN = Direction("en", "qaa"), Direction("qaa", "en")
 
@@ -58,3 +61,23 @@ def test_systems_on_sources_with_names_in_another_script_get_different_names(wor
             (workspace.data / name).write_text("".join(f"{a}\t{b}\n" for a, b in toy_pairs(60, seed)))
             document["sources"].append({"path": f"data/{name}", "columns": ["en", "qaa"]})
     assert len({requests.register(workspace, [EN_QAA], None, only=[name]).name for name in names}) == 2
+
+
+def test_a_model_goes_out_of_use_for_a_source_that_is_removed_but_not_for_one_that_is_renamed(
+    workspace, add_toy, toy_pairs
+):
+    def run():
+        corpus = build(workspace, EN_QAA.pair, accept=True)
+        return SimpleNamespace(direction=EN_QAA, corpus=corpus.version, trained=True, only=())
+
+    def add(name):
+        (path := workspace.data / name).write_text("".join(f"{a}\t{b}\n" for a, b in toy_pairs(60, seed=3)))
+        adding.add(workspace, EN_QAA.pair, [str(path)], columns=["en", "qaa"])
+
+    add_toy(workspace)
+    add("letters.tsv")
+    holder = run()
+    adding.remove(workspace, EN_QAA.pair, "letters.tsv")
+    assert selection._removed_source(workspace, holder, run()) == "letters.tsv"
+    add("renamed.tsv")
+    assert selection._removed_source(workspace, holder, run()) is None

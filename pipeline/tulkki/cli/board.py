@@ -126,6 +126,9 @@ def export_outputs(context: typer.Context, direction: DirectionArgument, folder:
 
     workspace = open_workspace(context)
     for table in _tables(workspace, [direction]):
+        if table.private:
+            say(f"{table.test} is private, and is left out.")
+            continue
         (folder / table.test).mkdir(parents=True, exist_ok=True)
         for score in (row.score for row in table.rows):
             text = "".join(f"{line}\n" for line in read_output(workspace.kept.root / score.outputs))

@@ -54,7 +54,7 @@ def export_study(context: typer.Context, folder: Path) -> None:
     from tulkki.plan.study import export_study
 
     export_study(open_workspace(context), folder)
-    print(f"{folder} is a workspace with today's corpora, test sets too. Train there to repeat the study.")
+    print(f"{folder} is a workspace with today's corpora, private test sets too. Train there to repeat the study.")
 
 
 @app.command()

@@ -38,8 +38,10 @@ def find(
     """A listed file of the same name, most of whose sentences the new one has too: the file before it was edited."""
     for number, _, old, paths in _listed_files(workspace, pair):
         if old.label == check(Source, entry).label:
-            inherited = old.model_dump(include=READING, exclude_none=True) | entry
-            for candidate in [inherited, *[entry] * (inherited != entry)]:
+            # UTF-8 comes first, since it fails on the wrong bytes, and an old encoding takes any.
+            kept = [{"columns"}, READING, set(), {"encoding"}]
+            settings = (old.model_dump(include=keys, exclude_none=True) | entry for keys in kept)
+            for candidate in {repr(each): each for each in settings}.values():
                 with suppress(UserError):
                     now = read(new := check(Source, candidate))
                     then = now if _same_bytes(paths, new) else sources.read(paths, pair, old)

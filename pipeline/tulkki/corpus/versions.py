@@ -8,13 +8,12 @@ from typing import ClassVar, NamedTuple, TypeVar
 from pydantic import BaseModel, Field
 
 from tulkki.corpus import sources, spelling
-from tulkki.corpus.readers.files import digest_of
 from tulkki.errors import UserError
 from tulkki.languages import Pair
 from tulkki.record import Event
 from tulkki.settings.files import PairFile
 from tulkki.settings.sources import Monolingual, Source
-from tulkki.store import fingerprint
+from tulkki.store import digest, fingerprint
 from tulkki.workspace import Workspace
 
 # Raise it when the same sources and settings would give another corpus.
@@ -147,11 +146,21 @@ def corrections_files(workspace: Workspace, pair: Pair) -> list[Path]:
 def source_fingerprints(workspace: Workspace, pair: Pair, source: Source, licences: list[str | None]) -> list[str]:
     """A source's fingerprint as it would be under each licence. Its tags are no part of a corpus."""
     paths = sources.local(workspace, pair, source)
-    digests = None if paths is None else [digest_of(path) for path in paths]
+    digests = None if paths is None else [_digest(path) for path in paths]
     copies = (source.model_copy(update={"licence": licence, "tags": ()}) for licence in licences)
     return [
         fingerprint([sources.VERSION, each.model_dump(mode="json", exclude_defaults=True), digests]) for each in copies
     ]
+
+
+def _digest(path: Path) -> str:
+    """Of a folder, only what is read counts: it may be a git checkout, whose hidden files change by themselves."""
+    if not path.is_dir():
+        return digest(path)
+    from tulkki.corpus.readers.files import LITTER
+
+    files = {str(file.relative_to(path)): file for file in path.rglob("*")}
+    return fingerprint({name: file for name, file in files.items() if not LITTER.search(name) and file.is_file()})
 
 
 def _fingerprints(workspace: Workspace, pair: Pair, given: Mapping[str, Source]) -> dict[str, str]:

@@ -122,7 +122,9 @@ def _name(system: System, folder: Path | None, label: str | None) -> str:
     words += ["of", parts(system.teacher)[1]] if system.teacher else []
     words += ["-".join(f"on-{re.sub('[^A-Za-z0-9.]+', '-', source)}" for source in system.only)[:49]]
     # A name cannot hold the letters that tell словарь.tsv from заметки.tsv.
-    words += [] if "".join(system.only).isascii() else [fingerprint(system.only)[:6]]
+    words += (
+        [] if all(re.search("[A-Za-z0-9]", Path(each).stem) for each in system.only) else [fingerprint(system.only)[:6]]
+    )
     words += [f"frozen-{part}" for part in system.freeze]
     seed = f"-seed{system.seed}" if system.seed != 1 else ""
     return "-".join(filter(None, [*words, label]))[: 100 - len(seed)] + seed

@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import ClassVar
 
 from tulkki.corpus import spelling, versions
-from tulkki.corpus.summary import Summary
 from tulkki.corpus.versions import Corpus
 from tulkki.errors import UserError
 from tulkki.languages import Direction, Pair
@@ -99,16 +98,19 @@ def consider(
 
 def _removed_source(workspace: Workspace, holder: Run, candidate: Run) -> str | None:
     """Text may be taken out because it must not be used, however much it helped."""
-    if not (holder.trained and candidate.trained):
-        return None
+    import polars as pl
+
     folders = {each.version: each.folder(workspace) for each in workspace.record(holder.direction.pair).read(Corpus)}
-    with suppress(FileNotFoundError):
-        then, now = (
-            {source.label for source in Summary.load(folders[run.corpus]).sources if source.kept}
-            for run in (holder, candidate)
-        )
-        return min(then.intersection(holder.only or then) - now, default=None)
-    return None
+    if not all(run.trained and folders[run.corpus].is_dir() for run in (holder, candidate)):
+        return None
+    then, now = (
+        pl.read_parquet(folders[run.corpus] / "train.parquet", columns=["first", "source"], glob=False)
+        for run in (holder, candidate)
+    )
+    # A source that was only renamed still has its sentences there.
+    gone = ~pl.col("first").is_in(now["first"].implode())
+    labels = then.group_by("source").agg(gone.mean() > 0.5).filter("first")["source"]
+    return min((set(labels) & set(holder.only or labels)) - set(now["source"].unique()), default=None)
 
 
 def _leaked(workspace: Workspace, protect: list[Pair], holder: Run, candidate: Run) -> str | None:

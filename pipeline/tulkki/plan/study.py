@@ -19,6 +19,8 @@ def export_study(workspace: Workspace, folder: Path) -> None:
     if folder.resolve().is_relative_to(workspace.root):
         raise UserError(f"{folder} is inside the workspace. Name a folder beside it, such as ../study.")
     corpora, paths = {}, {workspace.root / name for name in OWN}
+    if named := workspace.settings.cleaning.language_model:
+        paths.add(workspace.root / sources.expanded(named))
     for pair in (pair for pair in workspace.pairs() if not textless(workspace, pair)):
         corpus = versions.current(workspace, pair)
         if corpus is None or versions.staleness(workspace, pair):

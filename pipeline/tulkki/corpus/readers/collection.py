@@ -17,20 +17,19 @@ from tulkki.progress import say
 
 _ARCHIVE = re.compile(r"(?i)\.(zip|whl|tar|tgz|tbz2|txz)$")
 _PAPERWORK = re.compile(
-    r"(?i)(^|/)(readme|licen[cs]e|copying|changelog|citation|authors)[^/]*$|\.(ids|scores|md|pdf|html|py)$"
+    r"(?i)(^|/)(readme|licen[cs]e|copying|changelog|citation(?!s)|authors)[^/]*$|\.(ids|scores|md|pdf|html|py)$"
 )
 
 
 def wanted(name: str, files: list[File], members: list[str] | None, pair: Pair, stack: ExitStack) -> list[File]:
     """The files that may hold text, which stay readable as long as the stack is open."""
     files = list(_with_archives_opened(files, stack))
-    files = _matching(name, files, members) if members else [file for file in files if not _is_paperwork(file)]
+    files = (
+        _matching(name, files, members)
+        if members
+        else [file for file in files if not _PAPERWORK.search(file.plain_name)]
+    )
     return _wanted_catalogs(files, pair)
-
-
-def _is_paperwork(file: File) -> bool:
-    """citations.tsv and licences.tmx are text like any other."""
-    return bool(_PAPERWORK.search(file.plain_name)) and formats.SUFFIXES.get(file.suffix) in (None, "json")
 
 
 def _with_archives_opened(files: list[File], stack: ExitStack) -> Iterator[File]:
@@ -74,9 +73,11 @@ def read(name: str, files: list[File], request: Request) -> pl.DataFrame:
     frames = [aligned.read(left, right, request) for left, right in couples]
     unread = [file for file in single if len(files) > 1 and not (file.suffix == ".txt" and has_tabs(file))]
     taken = {file.name for file in (*unread, *(file for couple in couples for file in couple))}
-    left = [file for file in files if file.name not in taken]
-    reasons, others = [], [file for file in left if len(files) > 1 and _is_table_of_another_pair(file, pair)]
-    for file in (file for file in left if file not in others):
+    reasons, others = [], []
+    for file in (file for file in files if file.name not in taken):
+        if len(files) > 1 and _is_table_of_another_pair(file, pair):
+            others.append(file)
+            continue
         try:
             frames.append(formats.read(file, request))
         except NotForThisPair as error:

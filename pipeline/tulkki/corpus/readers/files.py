@@ -18,7 +18,6 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from tulkki.errors import UserError
-from tulkki.store import digest, fingerprint
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 
@@ -29,7 +28,7 @@ _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile, tarfile.TarError)
 # What macOS, Windows, office programs and version control leave beside a user's files.
-_LITTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$|Thumbs\.db$|desktop\.ini$)")
+LITTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$|Thumbs\.db$|desktop\.ini$)")
 
 
 @dataclass(frozen=True)
@@ -106,14 +105,6 @@ def in_folder(folder: Path) -> list[File]:
     return _without_litter([File.at(folder / name, name) for name in names])
 
 
-def digest_of(path: Path) -> str:
-    """Of a folder, only what is read counts: it may be a git checkout, whose hidden files change by themselves."""
-    if not path.is_dir():
-        return digest(path)
-    files = {str(file.relative_to(path)): file for file in path.rglob("*")}
-    return fingerprint({name: file for name, file in files.items() if not _LITTER.search(name) and file.is_file()})
-
-
 def in_archive(file: File, stack: ExitStack) -> list[File] | None:
     """The members, which stay readable as long as the stack is open. None where the file is no archive."""
     with _reporting_damage(file.name):
@@ -178,5 +169,5 @@ def _seekable(file: File, stack: ExitStack) -> IO[bytes]:
 def _without_litter(files: list[File]) -> list[File]:
     # A name that is not UTF-8 arrives with surrogates, which no table can hold.
     names = (re.sub(r"^(\.*/)+", "", file.name).encode(errors="replace").decode() for file in files)
-    named = [File(name, file.open_raw) for name, file in zip(names, files, strict=True) if not _LITTER.search(name)]
+    named = [File(name, file.open_raw) for name, file in zip(names, files, strict=True) if not LITTER.search(name)]
     return sorted(named, key=lambda file: file.name)

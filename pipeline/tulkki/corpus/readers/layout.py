@@ -58,7 +58,7 @@ def _header(rows: list[list[str]], request: Request) -> int | None:
     given = request.columns.values() if isinstance(request.columns, dict) else []
     wanted = {heading.casefold() for heading in given if isinstance(heading, str)}
     filled = [index for index, row in enumerate(rows) if "".join(row).strip()]
-    pairs_above = 0
+    pairs_above, likely, nameless = 0, None, language_name(request.pair.second) == request.pair.second
     # What every row repeats is a label and no heading, as in `eng<TAB>fin<TAB>Yes.<TAB>Kyllä.`
     wide = [set(row) for row in rows if len(row) > 3]
     labels = set.intersection(*wide) if len(wide) * 2 > len(filled) > 1 else set()
@@ -66,32 +66,24 @@ def _header(rows: list[list[str]], request: Request) -> int | None:
         cells = [cell.strip() for cell in rows[index] if cell.strip() and cell not in labels]
         languages = {naming.in_heading(cell, request.pair) for cell in cells} - {None}
         found = wanted & {cell.casefold() for cell in cells}
-        if (
-            len(languages) == 2
-            or (wanted and found == wanted)
-            or (len(cells) > 1 and any(len(each) > 3 for each in found))
-        ):
+        if len(languages) == 2 or (wanted and found == wanted):
             return index
         # `Source<TAB>Lähde` is a pair, so a header needs two signs; and weak signs count only at the top.
         signs = len(languages) + len({cell.casefold() for cell in cells if naming.is_role(cell)})
         # One language's table needs only one sign, in its first row or under a title.
         if signs and request.only and (index == filled[0] or (len(cells) > 1 and not pairs_above)):
             return index
-        # Tulkki may not know the other language's name. `English<TAB>Englanti` names one language twice, and is a pair.
+        # One heading may be mistyped, or be a language that Tulkki has no name for.
         names = [cell for cell in cells if len(cell) > 3 and naming.in_heading(cell, request.pair)]
-        if (
-            len(names) == 1 < len(cells)
-            and not pairs_above
-            and language_name(request.pair.second) == request.pair.second
-        ):
-            return index
+        half = any(len(each) > 3 for each in found) or (nameless and len(names) == 1)
+        likely = index if half and len(cells) > 1 and not pairs_above else likely
         if signs and pairs_above < 3:
             signs += sum(naming.is_aside(cell) for cell in cells) * (len(cells) > 2)
             signs += sum(naming.any_language(cell) not in (None, *request.pair) for cell in cells)
             if signs > 1:
                 return index
         pairs_above += len(cells) > 1
-    return None
+    return likely
 
 
 def chosen(name: str, request: Request, headings: list[str], width: int) -> tuple[int, int]:
@@ -160,10 +152,13 @@ def _text_columns(headings: list[str], columns: list[Sequence[str]], pair: Pair,
     titles = dict(enumerate(headings))
     candidates = [index for index, column in enumerate(columns) if telling.has_words(column)]
     most = max((_filled(columns[index]) for index in candidates), default=0)
+    translated = any("translation" in title.lower() or naming.in_heading(title, pair) == "en" for title in headings)
     # Each test narrows the field, unless it would leave too few.
     for passing in (
         {i for i, title in titles.items() if naming.is_role(title) or naming.in_heading(title, pair)},
         {i for i in candidates if not naming.is_aside(titles.get(i, ""))},
+        # In a word list, the gloss is the translation.
+        {i for i in candidates if not (translated and titles.get(i, "").lower().startswith("gloss"))},
         {i for i in candidates if telling.is_text(columns[i])},
         {i for i in candidates if _filled(columns[i]) * 2 > most},
     ):

@@ -57,7 +57,11 @@ def _parts_words(code: Any) -> bool:
 def _original(code: Any) -> str | None:
     """XLIFF 2 keeps a code's own text apart, at the top of its unit."""
     if key := code.get("dataRef"):
-        return str(code.xpath("string(ancestor::*/*[local-name()='originalData']/*[@id=$key])", key=key))
+        return str(
+            code.xpath(
+                "string(ancestor::*[local-name()='unit'][1]/*[local-name()='originalData']/*[@id=$key])", key=key
+            )
+        )
     return None
 
 

@@ -17,15 +17,15 @@ _UNFINISHED = frozenset({"new", "needs-translation"})
 
 def read_tmx(file: File, request: Request) -> pl.DataFrame:
     first, second = request.pair
-    seen: set[str] = set()
+    seen, order = set[str](), dict[str, int]()
 
     def rows() -> Iterator[Row]:
         for number, unit in enumerate(markup.elements(file, "tu", encoding=request.encoding), 1):
             # TMX 1.1 has no xml: before lang.
             variants = [(each.get(LANG) or each.get("lang", ""), each) for each in unit.iterchildren("{*}tuv")]
             segments: dict[str, str] = {}
-            # Of uz-Cyrl and uz-Latn, every unit gives the same one, whatever their order.
-            for tag, variant in sorted(variants, key=lambda each: each[0].lower()):
+            # Of uz-Latn and uz-Cyrl, every unit gives the one that the file has first.
+            for tag, variant in sorted(variants, key=lambda each: order.setdefault(each[0].lower(), len(order))):
                 code = base_code(tag) or tag
                 seen.add(code)
                 if code in request.pair and not segments.get(code):

@@ -11,7 +11,7 @@ from tulkki.languages import Pair, base_code
 _ROLES = "source|src|target|tgt|trg|text|sentence|sent|segment|string|translation|translated|original|reference|ref"
 _ROLE = re.compile(f"(?:{_ROLES}|free|phrase|term|content|input|output|msgid|msgstr)+s?")
 _ASIDE = re.compile(
-    r"(?i)\W*(notes?|comments?|remarks?|context|gloss(es)?|id|key|no|nr|index|author|speaker|status|url|date|licen[cs]e)\W*"
+    r"(?i)\W*(notes?|comments?|remarks?|context|id|key|no|nr|index|author|speaker|status|url|date|licen[cs]e)\W*"
 )
 # A script or a region after a language: eng_Latn, as_IN, uz@cyrillic.
 _SUBTAGS = r"(?:[-_][A-Z][a-z]{3}\b|[-_][A-Z][a-z]{3}(?=_)|[-_][A-Z]{2}(?![A-Za-z])|@[a-z]+)*"
@@ -43,8 +43,8 @@ def _by_other_name(word: str) -> str | None:
 
 def in_file_name(name: str, pair: Pair) -> tuple[str, str] | None:
     """The language of a file of one side, and the rest of its name, which the other side's file shares."""
-    # OPUS writes some regions in lower case, as in en-zh_cn.zh_cn. Elsewhere in a name, that is two languages.
-    regional = [each for each in re.finditer(r"(?<=\.)([a-z]{2,3})_([a-z]{2,4})$", name) if not _named(each[2], pair)]
+    # OPUS writes some regions in lower case, as in en-zh_cn.zh_cn. Any other name of that form has two languages.
+    regional = [each for each in re.finditer(r"(?<=\.)([a-z]{2,3})_[a-z]{2}$", name) if each[0] in name[: each.start()]]
     for word in reversed([*_WORD.finditer(name), *regional]):
         if code := _named(word[1], pair):
             return code, f"{name[: word.start()]}*{name[word.end() :]}"
