@@ -14,7 +14,7 @@ published:
 shape: [width, feed_forward, heads, encoder_layers, decoder_layers]
 # It multiplies these settings. Whole words start better from alignments than their parts do, and at the full rate
 # a child forgets what its parent knew.
-child: {vocabulary: 1.5, updates: 0.4, matrix_lr: 0.17, r_drop: 0}
+child: {vocabulary: 1.5, updates: 0.25, matrix_lr: 0.17, r_drop: 0}
 # The last row that the corpus reaches applies. Columns after `updates` are fairseq's options.
 sizes:
   columns:
