@@ -4,7 +4,7 @@ import filecmp
 import os
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -100,7 +100,10 @@ def remove(workspace: Workspace, pair: Pair, name: str) -> Source:
     workspace.pair_file(pair)
     with workspace.editing(pair) as document:
         settings = check(PairFile, document)
-        listed = {"sources": versions.labelled(settings), "monolingual": versions.labelled_monolingual(pair, settings)}
+        listed: dict[str, Mapping[str, Source]] = {
+            "sources": versions.labelled(settings),
+            "monolingual": versions.labelled_monolingual(pair, settings),
+        }
         for key, named in listed.items():
             for number, (label, source) in enumerate(named.items()):
                 if name in (label, source.label, *source.places):
