@@ -23,15 +23,13 @@ FLORES = {"en": "eng_Latn", "fi": "fin_Latn", "as": "asm_Beng", "de": "deu_Latn"
 Rows = list[tuple[str, ...]]
 
 
-def arguments(description: str | None, parts: list[str], **lists: tuple[list[str], str]) -> argparse.Namespace:
+def arguments(description: str | None, parts: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder of public corpora")
     parser.add_argument("work", type=Path, help="a folder for the workspaces; what it holds is not trained again")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--updates", type=int, help="for each system with a large corpus; the default is its recipe's")
     parser.add_argument("--jobs", type=int, default=1, help="how many systems train at once, sharing any GPU")
-    for name, (choices, meaning) in lists.items():
-        parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices, help=meaning)
     given = parser.parse_args()
     if given.jobs > 1:
         os.environ.update(TULKKI_SHARE_GPU="1", OMP_NUM_THREADS="1")

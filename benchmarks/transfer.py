@@ -40,8 +40,7 @@ def transfer(given: argparse.Namespace) -> None:
     (study.workspace.root / "recipes").mkdir(exist_ok=True)
     (study.workspace.root / "recipes" / "longer.yaml").write_text("extends: transformer\nscale: {updates: 1.5}\n")
     systems = {f"{parent}/parent": study.large for _, parent in CHILDREN} | {"fi-en/alone": {}}
-    systems |= {f"{child}/alone-longer": {"recipe": "longer"} for child in given.longer}
-    systems |= {f"{child}/alone": {} for child, _ in CHILDREN if child not in given.longer}
+    systems |= {f"{child}/alone-longer": {"recipe": "longer"} for child, _ in CHILDREN}
     systems |= {f"{child}/from-{parent}": {"parent": f"{parent}/parent"} for child, parent in CHILDREN}
     study.train(systems)
 
@@ -104,7 +103,6 @@ def multi30k(given: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parts = {"transfer": transfer, "stock": stock, "multi30k": multi30k}
-    longer = [child for child, _ in CHILDREN[:3]], "the children whose baseline gets half as many updates again"
-    given = arguments(__doc__, list(parts), longer=longer)
+    given = arguments(__doc__, list(parts))
     for name in given.only:
         parts[name](given)
