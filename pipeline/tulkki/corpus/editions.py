@@ -36,17 +36,23 @@ def find(
     workspace: Workspace, pair: Pair, entry: dict[str, Any], read: Callable[[Source], pl.DataFrame]
 ) -> Edition | None:
     """A listed file of the same name, most of whose sentences the new one has too: the file before it was edited."""
+    new = check(Source, entry)
     for number, _, old, paths in _listed_files(workspace, pair):
-        if old.label == check(Source, entry).label:
-            # UTF-8 comes first, since it fails on the wrong bytes, and an old encoding takes any.
-            kept = [{"columns"}, READING, set(), {"encoding"}]
-            settings = (old.model_dump(include=keys, exclude_none=True) | entry for keys in kept)
-            for candidate in {repr(each): each for each in settings}.values():
-                with suppress(UserError):
-                    now = read(new := check(Source, candidate))
-                    then = now if _same_bytes(paths, new) else sources.read(paths, pair, old)
-                    if min(_shares(then, now)) > MOST:
-                        return Edition(number, old, candidate, now, then.join(now, SIDES, "anti"))
+        if old.label != new.label:
+            continue
+        try:
+            before = None if _same_bytes(paths, new) else sources.read(paths, pair, old)
+        except UserError:
+            continue
+        # UTF-8 comes first, since it fails on the wrong bytes, and an old encoding takes any.
+        kept = [{"columns"}, READING, set(), {"encoding"}]
+        settings = (old.model_dump(include=keys, exclude_none=True) | entry for keys in kept)
+        for candidate in {repr(each): each for each in settings}.values():
+            with suppress(UserError):
+                now = read(check(Source, candidate))
+                then = now if before is None else before
+                if min(_shares(then, now)) > MOST:
+                    return Edition(number, old, candidate, now, then.join(now, SIDES, "anti"))
     return None
 
 

@@ -24,11 +24,10 @@ _PAPERWORK = re.compile(
 def wanted(name: str, files: list[File], members: list[str] | None, pair: Pair, stack: ExitStack) -> list[File]:
     """The files that may hold text, which stay readable as long as the stack is open."""
     files = list(_with_archives_opened(files, stack))
-    files = (
-        _matching(name, files, members)
-        if members
-        else [file for file in files if not _PAPERWORK.search(file.plain_name)]
-    )
+    if members:
+        files = _matching(name, files, members)
+    else:
+        files = [file for file in files if not _PAPERWORK.search(file.plain_name)]
     return _wanted_catalogs(files, pair)
 
 
