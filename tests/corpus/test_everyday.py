@@ -1,11 +1,15 @@
 """What people do with their files between one build and the next."""
 
+import os
+import time
+
 import pytest
 
 from tulkki.corpus import adding, spelling
 from tulkki.corpus.build import build
 from tulkki.errors import UserError
 from tulkki.languages import Pair
+from tulkki.plan.status import status
 from tulkki.workspace import Workspace
 
 
@@ -88,3 +92,29 @@ def test_a_folders_files_are_read_or_named(workspace, invented, tmp_path, capsys
     [added] = adding.add(workspace, Pair("en", "fi"), [str(tmp_path / "folder")])
     assert added.pairs == 20
     assert "passed over part.src" in capsys.readouterr().err
+
+
+def test_an_edit_to_a_copied_files_original_is_noticed_until_it_is_added_again(workspace, invented, tmp_path, capsys):
+    pair, rows = Pair("en", "fi"), invented(40)
+    adding.add(workspace, pair, [str(original := write(tmp_path / "notes.tsv", [pair, *rows[:35]]))])
+    later = time.time() + 60
+    os.utime(original, (later, later))
+    assert "has been edited" not in "".join(status(workspace))
+    os.utime(write(original, [pair, *rows]), (later, later))
+    assert f"{original} has been edited" in "".join(status(workspace))
+    build(workspace, pair)
+    assert f"{original} has been edited" in capsys.readouterr().err
+    adding.add(workspace, pair, [str(original)])
+    assert "has been edited" not in "".join(status(workspace))
+
+
+@pytest.mark.parametrize("only", ["notes.tsv", "notes.tsv (2)"])
+def test_removing_a_source_never_changes_what_a_systems_only_names(workspace, invented, tmp_path, only):
+    pair = Pair("en", "fi")
+    for seed in (1, 2):
+        adding.add(workspace, pair, [str(write(tmp_path / str(seed) / "notes.tsv", [pair, *invented(30, seed)]))])
+    with workspace.editing(pair) as document:
+        document["systems"] = [{"name": "field", "direction": "en-fi", "only": [only]}]
+    with pytest.raises(UserError, match="en-fi/field has notes"):
+        adding.remove(workspace, pair, "notes.tsv")
+    assert len(workspace.pair_file(pair).sources) == 2

@@ -5,7 +5,6 @@ import gzip
 import io
 import json
 import random
-import time
 import zipfile
 from contextlib import suppress
 
@@ -196,22 +195,25 @@ def test_a_name_that_starts_with_a_tilde_is_a_file(workspace):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.sgm", "<refset>" + "<seg><doc " * 50_000),
         ("a.xlf", xliff("_File", "a" * 500_000)),
         ("a.xlf", xliff("\nThe" + " " * 500_000 + "end")),
-        ("a.tsv", f"The dog\tKoira\t{'1' * 500_000} x\n"),
         ("a.tsv", f"en\tfi\n{'1 a ' * 20_000}7\t{'1 b ' * 20_000}8\n"),
-        ("a.tsv", "a\t" * 400_000 + "\n" + plain(PAIRS) * 100),
     ],
-    ids=range(6),
+    ids=range(3),
 )
-def test_time_does_not_grow_with_the_square_of_a_line(file, name, content):
-    path, start = file(name, content), time.process_time()
-    with suppress(UserError):
-        if path.suffix == ".sgm":
-            sources.read_lines(path, "en")
-        clean.prepare(sources.read([path], PAIR, Source(path=name)), PAIR, [Rules(), Rules()], [])
-    assert time.process_time() - start < 5
+def test_a_huge_line_gets_a_verdict(file, name, content):
+    """A pattern that backtracks would take hours on these."""
+    rows = sources.read([file(name, content)], PAIR, Source(path=name))
+    assert len(clean.prepare(rows, PAIR, [Rules(), Rules()], [])) == 1
+
+
+def test_a_huge_run_of_digits_open_tags_or_columns_is_refused(file):
+    with pytest.raises(UserError, match="cannot tell which two"):
+        read(file("a.tsv", f"The dog\tKoira\t{'1' * 500_000} x\n"))
+    with pytest.raises(UserError):
+        sources.read_lines(file("a.sgm", "<refset>" + "<seg><doc " * 50_000), "en")
+    with pytest.raises(UserError):
+        read(file("a.tsv", "a\t" * 400_000 + "\n" + plain(PAIRS) * 100))
 
 
 def test_xliff_2_parts_words_where_a_codes_original_is_a_break(file):

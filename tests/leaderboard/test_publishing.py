@@ -202,3 +202,27 @@ def test_a_teams_own_files_in_the_site_stay(lab, news):
         (lab.workspace.site / name).write_text("ours")
     lab.publish()
     assert [(lab.workspace.site / name).read_text() for name in (".htaccess", ".git/HEAD")] == ["ours"] * 2
+
+
+def test_export_outputs_leaves_out_a_private_set(lab, news, tulkki, tmp_path):
+    sources, references = lab.sentences(30, seed=9)
+    lab.test_set(sources, references, "secret", private=True)
+    lab.submit("theirs", news.references)
+    lab.submit("theirs", references, "secret")
+    assert "secret is private" in tulkki("export", "outputs", "en-fi", tmp_path / "out").stderr
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["news"]
+    assert (tmp_path / "out/news/theirs.txt").read_text().splitlines() == news.references
+
+
+def test_a_model_that_copying_beats_is_marked(lab, news):
+    lab.train("good", news.model(0.1))
+    lab.train("bad", news.model(1))
+    marked = [row for row in exports.as_markdown(board.tables(lab.workspace)).splitlines() if "than copy)" in row]
+    assert len(marked) == 1 and "| bad (" in marked[0]
+
+
+def test_latex_wraps_names_only_where_the_table_is_wider_than_a_page(lab, news):
+    lab.train("short", news.model(0.1))
+    assert "p{" not in exports.as_latex(board.tables(lab.workspace)).split(r"\begin{tabular}")[1].splitlines()[0]
+    lab.train("long-" * 15 + "name", news.model(0.2))
+    assert "p{" in exports.as_latex(board.tables(lab.workspace)).split(r"\begin{tabular}")[1].splitlines()[0]

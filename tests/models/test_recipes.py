@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from tulkki.errors import UserError
 from tulkki.languages import Direction
 from tulkki.models import recipes
+from tulkki.models.runs import in_use
 from tulkki.models.vocabulary import Vocabulary, cut, learn
-from tulkki.plan import retraining
-from tulkki.plan.steps import Systems
+from tulkki.plan import jobs, retraining
+from tulkki.plan.steps import Systems, When
 from tulkki.settings.systems import System
 
 
@@ -35,6 +36,20 @@ def test_a_system_can_have_the_published_size_and_another_optimiser(workspace):
     choice = recipes.of(workspace, system).choose(3000)
     assert (choice.fairseq["width"], choice.fairseq["encoder_layers"], choice.fairseq["lr"]) == (512, 6, 1)
     assert "matrix_lr" not in choice.fairseq
+
+
+def test_a_users_table_of_sizes_needs_no_column_that_it_does_not_use(workspace):
+    sizes = "{columns: [pairs, vocabulary, updates, max_tokens, lr], rows: [[0, 500, 100, 256, 0.003]]}"
+    shape = "{width: 32, feed_forward: 64, encoder_layers: 1, decoder_layers: 1}"
+    own(workspace, mine=f"extends: char-transformer\nsizes: {sizes}\nfairseq: {shape}\n")
+    assert "r_drop" not in recipes.recipe(workspace, "mine").choose(50_000).fairseq
+
+
+def test_a_bake_off_takes_a_new_model_that_train_would_pass_over(copy, train):
+    before = in_use(copy, Direction("en", "qaa"))["transformer"]
+    assert train(copy, "en-qaa", updates=2) == before
+    jobs.train(copy, Systems(copy).all["en-qaa/transformer"], When.AFRESH)
+    assert in_use(copy, Direction("en", "qaa"))["transformer"].updates == 2
 
 
 def test_a_users_recipe_reaches_fairseq_and_an_edit_makes_its_system_due(copy, train):

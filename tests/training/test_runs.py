@@ -142,6 +142,18 @@ def test_a_run_of_one_update_gets_a_rate_and_keeps_trained_weights(job, training
     assert not weights.restore(Path(run.job["out"]))[0].embedding.weight.equal(before)
 
 
+@pytest.mark.parametrize(("epochs", "decayed"), [(7, False), (10, True)])
+def test_weights_decay_only_once_the_text_has_repeated(job, training, epochs, decayed):
+    def size(weight_decay):
+        run = training(job(updates=epochs * 2, max_tokens=6000, weight_decay=weight_decay, cpu=True))
+        run.epoch = 2
+        run.pairs.weights[100:] = 0
+        run.run()
+        return float(run.model.encoder_layers[0].expand.weight.detach().norm())
+
+    assert (size(5) < size(0)) == decayed
+
+
 def test_a_run_that_stops_improving_winds_down_early():
     progress = Progress(max_updates=1000, max_seconds=None, stop_early=True)
     best = []

@@ -11,6 +11,8 @@ import psutil
 import torch
 from torch import Tensor
 
+from tulkki import __version__
+
 _KERNELS = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
 
 
@@ -25,11 +27,12 @@ def precision() -> str:
     return "bfloat16" if features.get("avx512_bf16") or features.get("amx_bf16") else "float32"
 
 
-def environment(precision: str) -> dict[str, str]:
+def environment(precision: str, threads: int) -> dict[str, str]:
     """What another run must share with this one to round as it did."""
     device = torch.cuda.get_device_name() if torch.cuda.is_available() else torch.cpu.get_capabilities().get("cpu_name")
-    found = {"tulkki": version("tulkki"), "torch": torch.__version__, "fairseq": fairseq.__version__}
-    return found | {"sentencepiece": version("sentencepiece"), "device": str(device), "precision": precision}
+    found = {"tulkki": __version__, "torch": torch.__version__, "fairseq": fairseq.__version__}
+    found |= {"sentencepiece": version("sentencepiece"), "device": str(device)}
+    return found | {"precision": precision, "threads": str(threads)}
 
 
 @cache

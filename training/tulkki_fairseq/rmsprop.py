@@ -12,6 +12,7 @@ from omegaconf import II
 @dataclass
 class RmspropConfig(FairseqDataclass):
     rmsprop_decay: float = 0.95
+    weight_decay: float = 0.0
     lr: List[float] = II("optimization.lr")  # noqa: UP006  (fairseq cannot parse list[float])
 
 
@@ -19,4 +20,4 @@ class RmspropConfig(FairseqDataclass):
 class Rmsprop(FairseqOptimizer):
     def __init__(self, cfg: RmspropConfig, params: list[torch.Tensor]) -> None:
         super().__init__(cfg)
-        self._optimizer = torch.optim.RMSprop(params, cfg.lr[0], alpha=cfg.rmsprop_decay)
+        self._optimizer = torch.optim.RMSprop(params, cfg.lr[0], alpha=cfg.rmsprop_decay, weight_decay=cfg.weight_decay)

@@ -66,6 +66,7 @@ class Training:
         # R-Drop's second pass doubles the cost, so it waits until dropout is at its full rate.
         twice_from = RAMP_EPOCHS * self.epoch if cfg.criterion.r_drop else math.inf
         self.progress = Progress(job["updates"], job["seconds"], job["stop_early"], twice_from)
+        self.weight_decay = self.trainer.optimizer.optimizer.defaults.get("weight_decay", 0)
         self.best: dict[str, torch.Tensor] = {}
         self.passes = 1  # a batch is split into as many as the device's memory needs
         if self.checkpoint.exists():
@@ -83,6 +84,9 @@ class Training:
             threads.adjust()
             for dropout in dropouts:
                 dropout.ramp(progress.updates / epoch)
+            # Like dropout, it would only slow the first epochs down.
+            for group in self.trainer.optimizer.param_groups:
+                group["weight_decay"] = self.weight_decay if progress.updates >= RAMP_EPOCHS * epoch else 0
             self.update(next(batches))
             progress.seconds = self.agreed(time.monotonic() - started)
             if progress.check_due(epoch, len(self.dev.target.ids)) and progress.checked(*self.validate()):
@@ -95,7 +99,7 @@ class Training:
                 report |= {"seconds": progress.seconds, "left": progress.seconds_left()}
                 print(json.dumps(progress.last_check | report), flush=True)
         if self.rank == 0:
-            self.export()
+            self.export(threads.most)
 
     def agreed(self, seconds: float) -> float:
         """All processes keep one clock and one number of passes, or they would fall out of step."""
@@ -161,7 +165,7 @@ class Training:
         if self.rank == 0:
             print(json.dumps({"resumed": self.progress.updates}), flush=True)
 
-    def export(self) -> None:
+    def export(self, threads: int) -> None:
         out, progress = Path(self.job["out"]), self.progress
         self.model.cpu().load_state_dict(self.best)
         weights.save(self.model, out)
@@ -172,7 +176,7 @@ class Training:
             "train_seconds": progress.seconds,
             "tokens_per_second": progress.tokens / progress.seconds,
             "parameters": sum(parameter.numel() for parameter in self.model.parameters()),
-            "environment": hardware.environment(self.trainer.task.cfg.precision),
+            "environment": hardware.environment(self.trainer.task.cfg.precision, threads),
         }
         (out / "training.json").write_text(json.dumps(summary))
         (out / "curve.json").write_text(json.dumps(progress.curve))

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from tulkki import __version__
 from tulkki.cli import board, corpus, models, pins, project, service, sources
 from tulkki.cli.base import export
 from tulkki.errors import UserError
@@ -20,9 +21,7 @@ app.add_typer(export, name="export")
 
 def _version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"tulkki {version('tulkki')}")
+        print(f"tulkki {__version__}")
         raise typer.Exit
 
 

@@ -122,17 +122,14 @@ def export_table(
 @export.command("outputs")
 def export_outputs(context: typer.Context, direction: DirectionArgument, folder: Path) -> None:
     """Write each system's scored translations, as FOLDER/TEST/SYSTEM.txt."""
-    from tulkki.leaderboard.events import read_output
+    from tulkki.leaderboard.exports import write_outputs
 
     workspace = open_workspace(context)
     for table in _tables(workspace, [direction]):
         if table.private:
             say(f"{table.test} is private, and is left out.")
             continue
-        (folder / table.test).mkdir(parents=True, exist_ok=True)
-        for score in (row.score for row in table.rows):
-            text = "".join(f"{line}\n" for line in read_output(workspace.kept.root / score.outputs))
-            (folder / table.test / f"{score.system}.txt").write_text(text, encoding="utf-8")
+        write_outputs(workspace, table, folder / table.test)
         print(f"Wrote {folder / table.test}, in the order of `tulkki show {direction} test --name {table.test}`.")
 
 

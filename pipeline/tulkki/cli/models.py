@@ -61,19 +61,13 @@ def train(
 ) -> None:
     """Build what is missing, train a system, score it and publish the leaderboard."""
     from tulkki.languages import Direction
-    from tulkki.leaderboard import site
     from tulkki.plan import jobs, requests
     from tulkki.plan.steps import Systems, When
 
     workspace, options = open_workspace(context), {key: value for key, value in context.params.items() if value != ()}
     del options["directions"]
     system = requests.register(workspace, [*map(Direction.parse, directions)], **options)
-    try:
-        jobs.train(workspace, system, When.CHANGED)
-    except UserError:
-        # What failed may be another system's scoring.
-        site.publish(workspace)
-        raise
+    jobs.train(workspace, system, When.CHANGED)
     _show(workspace, Systems(workspace).served(system))
 
 

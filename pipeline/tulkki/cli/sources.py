@@ -94,17 +94,12 @@ def remove(
 
 def _from_opus(pair: "Pair", names: list[str]) -> list[str]:
     from tulkki.corpus import opus
-    from tulkki.errors import UserError
 
     corpora = opus.available(pair)
-    if names:
-        return list(dict.fromkeys(opus.named(corpora, pair, name).name for name in names))
-    chosen = opus.suitable(corpora)
-    width = max(len(corpus.name) for corpus in corpora)
-    print(f"  {'OPUS':<{width}} {'pairs':>12} {'MB':>9}  kind (* is chosen)")
-    for corpus in corpora:
-        size = f"{corpus.pairs:>12,} {corpus.kilobytes * 1024 / 1e6:>9,.1f}"
-        print(f"{'*' if corpus in chosen else ' '} {corpus.name:<{width}} {size}  {corpus.kind}", flush=True)
-    if not chosen:
-        raise UserError(f"None of these suits a small corpus. Name one: tulkki add {pair} --opus {corpora[0].name}")
-    return [corpus.name for corpus in chosen]
+    if not names:
+        chosen, width = opus.suitable(corpora), max(len(corpus.name) for corpus in corpora)
+        print(f"  {'OPUS':<{width}} {'pairs':>12} {'MB':>9}  kind (* is chosen)")
+        for corpus in corpora:
+            size = f"{corpus.pairs:>12,} {corpus.kilobytes * 1024 / 1e6:>9,.1f}"
+            print(f"{'*' if corpus in chosen else ' '} {corpus.name:<{width}} {size}  {corpus.kind}", flush=True)
+    return opus.choose(corpora, pair, names)

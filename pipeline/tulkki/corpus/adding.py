@@ -1,21 +1,18 @@
 """Registering sources: each is read first, and the workspace changes only once all of them have been."""
 
-import filecmp
 import os
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
-from tulkki.corpus import editions, sources, versions
+from tulkki.corpus import copies, editions, sources, versions
 from tulkki.corpus.readers import aligned, formats, naming, telling
 from tulkki.corpus.readers.files import File
 from tulkki.errors import UserError
@@ -24,7 +21,6 @@ from tulkki.progress import say
 from tulkki.settings.base import check, suggestion
 from tulkki.settings.files import PairFile
 from tulkki.settings.sources import Columns, Monolingual, Source, TestSet, is_url, known_encoding
-from tulkki.store import replacing
 from tulkki.workspace import Workspace
 
 _IDENTITY = {"path", "url", "opus", "wheel", "members", "sheets", "language"}
@@ -84,14 +80,16 @@ def add(
         samples.append(_sample(pair, source, frame))
         if training_file and not edition:
             editions.warn_of_overlap(workspace, pair, source, frame)
+    copied: dict[Path, Path] = {}
     # The YAML is saved as the inner block ends, and a failure up to then takes the copies back.
     with ExitStack() as undo:
         with workspace.lock("data"), workspace.editing(pair) as document:
-            entries = [_brought_in(workspace, entry, undo) for entry in entries]
+            entries = [_brought_in(workspace, entry, copied, undo) for entry in entries]
             if edition and _identity(old := document["sources"][edition.number]) != _identity(entries[0]):
                 _replace(old, entries[0], edition)
             news = [_register(document, pair, entry, dev, test) for entry in entries]
         undo.pop_all()
+    copies.remember(workspace, pair, copied)
     return [Added(check(kind, e), *sample, new) for e, sample, new in zip(entries, samples, news, strict=True)]
 
 
@@ -108,9 +106,20 @@ def remove(workspace: Workspace, pair: Pair, name: str) -> Source:
             for number, (label, source) in enumerate(named.items()):
                 if name in (label, source.label, *source.places):
                     del document[key][number]
+                    _check_only(pair, settings, check(PairFile, document))
                     return source
         known = [label for named in listed.values() for label in named]
         raise UserError(f"{pair} has no training or monolingual source {name!r}. {suggestion(name, known)}")
+
+
+def _check_only(pair: Pair, before: PairFile, after: PairFile) -> None:
+    """Sources of one name are numbered, so after a removal a system's `only` could even name other text."""
+    old, new = versions.labelled(before), versions.labelled(after)
+    for system in before.systems:
+        if changed := [name for name in system.only if old.get(name) != new.get(name)]:
+            raise UserError(
+                f"{system.id} has {changed[0]} under `only`. First take that, or the system, out of the YAML of {pair}."
+            )
 
 
 def _replace(old: Any, entry: dict[str, Any], edition: editions.Edition) -> None:
@@ -197,8 +206,10 @@ def _sample(pair: Pair, source: Source, frame: pl.DataFrame) -> tuple[int, list[
     return len(frame), [dict(zip(pair, row, strict=True)) for row in whole.head(3).iter_rows()]
 
 
-def _brought_in(workspace: Workspace, entry: dict[str, Any], undo: ExitStack) -> dict[str, Any]:
-    """The entry with its files in the workspace, by relative paths."""
+def _brought_in(
+    workspace: Workspace, entry: dict[str, Any], copied: dict[Path, Path], undo: ExitStack
+) -> dict[str, Any]:
+    """The entry with its files in the workspace, by relative paths. `copied` gains each one's copy."""
     if "path" not in entry:
         return entry
     own = [entry["path"]] if isinstance(entry["path"], str) else entry["path"]
@@ -206,7 +217,8 @@ def _brought_in(workspace: Workspace, entry: dict[str, Any], undo: ExitStack) ->
     paths = [Path(place) for place in (*own, *(place for places in more.values() for place in places))]
     real = {path: path.parent.resolve() / path.name for path in paths}
     outside = [path for path in paths if path.is_file() and not real[path].is_relative_to(workspace.root)]
-    real |= _copied(workspace, outside, undo)
+    copied |= copies.copy_in(workspace, outside, undo)
+    real |= copied
 
     def shown(place: str) -> str:
         path = real[Path(place)]
@@ -214,29 +226,6 @@ def _brought_in(workspace: Workspace, entry: dict[str, Any], undo: ExitStack) ->
 
     entry = entry | {"path": shown(own[0]) if len(own) == 1 else list(map(shown, own))}
     return entry | ({"references": {code: list(map(shown, places)) for code, places in more.items()}} if more else {})
-
-
-def _copied(workspace: Workspace, paths: list[Path], undo: ExitStack) -> dict[Path, Path]:
-    """Copies to data/, or to data/2/ and so on where a name is taken: a name can tell the format and the language."""
-    # en/train.txt and fi/train.txt need their folders to tell them apart.
-    alike = len({path.name for path in paths}) < len(paths)
-    names = {path: path.relative_to(os.path.commonpath(paths)) if alike else Path(path.name) for path in paths}
-    for number in count(1):
-        folder = workspace.data / (str(number) if number > 1 else "")
-        copies = {path: folder / name for path, name in names.items()}
-        if all(not copy.exists() or filecmp.cmp(path, copy, shallow=False) for path, copy in copies.items()):
-            break
-    for path, copy in copies.items():
-        for parent in reversed(copy.parents):
-            if not parent.exists():
-                parent.mkdir()
-                undo.callback(parent.rmdir)
-        if not copy.exists():
-            undo.callback(copy.unlink, missing_ok=True)
-            with replacing(copy) as draft:
-                shutil.copyfile(path, draft)
-            say(f"Tulkki reads its own copy, {copy.relative_to(workspace.root)}. After editing yours, add it again.")
-    return copies
 
 
 def _register(document: Any, pair: Pair, entry: dict[str, Any], dev: bool, test: str | None) -> bool:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from tulkki.corpus import sources, versions
+from tulkki.corpus import copies, sources, versions
 from tulkki.corpus.fetch import RefreshFailed
 from tulkki.corpus.summary import Summary
 from tulkki.corpus.versions import HELD_BACK, Corpus, HeldBack
@@ -39,6 +39,8 @@ def build(
                 workspace.record(pair).append(HeldBack(after=corpus.files, inputs=new.inputs, message=held))
             elif corpus is None or new.files != corpus.files:
                 workspace.record(pair).append(corpus := new)
+    for notice in copies.edited(workspace, pair):
+        say(notice)
     notices = [f"{pair} is {held}"] if held else []
     if failures:
         raise RefreshFailed("\n".join(failures + notices))

@@ -1,13 +1,13 @@
 """A corpus version as text: on a stream to look at, or in files for other tools."""
 
 from collections.abc import Iterator
-from importlib.metadata import version
 from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
 from lxml import etree
 
+from tulkki import __version__
 from tulkki.corpus import sources
 from tulkki.corpus.readers.markup import LANG
 from tulkki.corpus.spreadsheet import guarded
@@ -90,7 +90,7 @@ def _lines(table: pl.DataFrame) -> Iterator[bytes]:
 def _write_tmx(table: pl.DataFrame, order: Direction, licences: list[str], path: Path) -> None:
     about = {
         "creationtool": "Tulkki",
-        "creationtoolversion": version("tulkki"),
+        "creationtoolversion": __version__,
         "o-tmf": "Tulkki",
         "segtype": "sentence",
     }

@@ -82,6 +82,14 @@ def find(pair: Pair, name: str) -> Listing:
     return named(available(pair), pair, name)
 
 
+def choose(corpora: list[Listing], pair: Pair, names: list[str]) -> list[str]:
+    """The named corpora as OPUS spells them; or, with no names, the suitable ones."""
+    chosen = [named(corpora, pair, name) for name in names] or suitable(corpora)
+    if not chosen:
+        raise UserError(f"Nothing in OPUS suits a small corpus. Name one of: {', '.join(c.name for c in corpora)}.")
+    return list(dict.fromkeys(corpus.name for corpus in chosen))
+
+
 def suitable(corpora: list[Listing]) -> list[Listing]:
     """Curated corpora, the smallest first for the sake of variety; and crawls only while there is too little."""
     chosen: list[Listing] = []

@@ -12,6 +12,8 @@ from typing import Any
 
 from tulkki.leaderboard import wording
 from tulkki.leaderboard.board import METRICS, Entry, Row, Table
+from tulkki.leaderboard.events import read_output
+from tulkki.workspace import Workspace
 
 NAMES = ("System", "Parent")
 PAGE_CHARACTERS = 90
@@ -209,3 +211,10 @@ FORMATS: dict[str, Callable[[list[Table]], str]] = {"csv": as_csv, "json": as_js
 def write_all(tables: list[Table], folder: Path) -> None:
     for suffix, write in FORMATS.items():
         (folder / f"board.{suffix}").write_text(write(tables), encoding="utf-8")
+
+
+def write_outputs(workspace: Workspace, table: Table, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for score in (row.score for row in table.rows):
+        text = "".join(f"{line}\n" for line in read_output(workspace.kept.root / score.outputs))
+        (folder / f"{score.system}.txt").write_text(text, encoding="utf-8")

@@ -146,7 +146,9 @@ def recipe(workspace: Workspace | None, name: str) -> Recipe:
     assert found.sizes
     rates = (name for each in found.optimisers.values() for name, value in each.items() if not isinstance(value, str))
     numbers = {*found.sizes.columns[1:], *rates}
-    if unknown := {*found.scale, *found.child} - numbers:
+    # A shipped recipe's factors may be for columns that the user's own table lacks.
+    own = [each for file, each in lineage.items() if file.parent != shipped.RECIPES]
+    if unknown := {name for each in own for name in (*each.scale, *each.child)} - numbers:
         raise UserError(f"{path} scales {min(unknown)}, which is no number of its sizes or optimisers.")
     if unknown := {*found.shape, "max_tokens"} - {*numbers, *found.model, *found.fairseq}:
         raise UserError(f"{path} gives {min(unknown)} no value. Set it under `fairseq`.")

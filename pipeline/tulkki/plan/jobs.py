@@ -40,8 +40,15 @@ def train(workspace: Workspace, system: System, when: When) -> None:
     target = systems.train(system, when)
     ensure(workspace, target)
     family = [step.system for step in plan(systems, target) if isinstance(step, Train)]
-    for direction in dict.fromkeys(direction for member in family for direction in systems.served(member)):
-        ensure(workspace, Score(direction))
+    try:
+        for direction in dict.fromkeys(direction for member in family for direction in systems.served(member)):
+            ensure(workspace, Score(direction))
+    except UserError:
+        from tulkki.leaderboard import site
+
+        # What failed may be another system's scoring, and nobody publishes after a failure.
+        site.publish(workspace)
+        raise
 
 
 def retrain(workspace: Workspace, system: System) -> None:

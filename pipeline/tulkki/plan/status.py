@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from tulkki.corpus import sources, versions
+from tulkki.corpus import copies, sources, versions
 from tulkki.corpus.build import textless
 from tulkki.corpus.versions import Corpus
 from tulkki.errors import UserError
@@ -63,6 +63,8 @@ def _pair(systems: Systems, pair: Pair) -> Iterator[str]:
         stale = stale and (_not_downloaded(workspace, pair) or stale)
         size = f"{corpus.train_pairs:,} pairs, version {corpus.version} of {corpus.time:%Y-%m-%d}"
         yield f"{pair}: {f'stale, {stale}' if stale else 'current'} ({size})"
+    for notice in copies.edited(workspace, pair):
+        yield f"  {notice}"
     for system in listed.values():
         run, due = in_use(workspace, system.direction).get(system.name), retraining.due(systems, system)
         model = _model(run) if run and run.trained else ""

@@ -90,7 +90,7 @@ def read(params: dict[str, object]) -> Form:
 
 def submit(workspace: Workspace, form: Form) -> System:
     """Adds the sources and lists the system in its pair's YAML. What needs no download is checked first."""
-    from tulkki.corpus import adding
+    from tulkki.corpus import adding, opus
     from tulkki.plan import requests
 
     directions = [Direction.parse(each) for each in (form.direction or "").replace(",", " ").split() or [""]]
@@ -111,7 +111,8 @@ def submit(workspace: Workspace, form: Form) -> System:
     code = language(form.monolingual_language or (direction.source if taught else direction.target))
     if code not in direction:
         raise UserError(f"The monolingual text must be in {direction.source} or {direction.target}, not in {code}.")
-    names = _opus(direction.pair, form.opus)
+    asked = [] if form.opus == [SUITABLE] else form.opus
+    names = opus.choose(opus.available(direction.pair), direction.pair, asked) if form.opus else []
     layout = {"columns": form.columns and adding.parse_columns(form.columns, direction), "encoding": form.encoding}
     wanted: list[tuple[list[str], dict[str, Any]]] = [(files, layout) for files in sources]
     wanted += [([], {"opus": names})] if names else []
@@ -144,15 +145,3 @@ def _inside(workspace: Workspace, given: str) -> Path:
     if "\0" in given or ".." in path.parts or not allowed(path) or not all(map(allowed, path.rglob("*"))):
         raise UserError(f"{given} leads outside the workspace's own text. Put the file in its data folder.")
     return path
-
-
-def _opus(pair: Pair, names: list[str]) -> list[str]:
-    if not names:
-        return []
-    from tulkki.corpus import opus
-
-    corpora = opus.available(pair)
-    chosen = opus.suitable(corpora) if names == [SUITABLE] else [opus.named(corpora, pair, name) for name in names]
-    if not chosen:
-        raise UserError(f"Nothing in OPUS suits a small corpus. Name one of: {', '.join(c.name for c in corpora)}.")
-    return list(dict.fromkeys(corpus.name for corpus in chosen))
