@@ -28,7 +28,7 @@ def arguments(description: str | None, parts: list[str]) -> argparse.Namespace:
     parser.add_argument("data", type=Path, help="the folder of public corpora")
     parser.add_argument("work", type=Path, help="a folder for the workspaces; what it holds is not trained again")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--updates", type=int, help="for each system with a large corpus; the default is its recipe's")
+    parser.add_argument("--updates", type=int, help="for each system with a large corpus")
     parser.add_argument("--jobs", type=int, default=1, help="how many systems train at once, sharing any GPU")
     given = parser.parse_args()
     if given.jobs > 1:

@@ -107,7 +107,7 @@ def plot(curves: dict[str, Curve], path: Path) -> None:
     figure.savefig(path, dpi=110)
 
 
-def main(data: Path, stock_minutes: float, short: float, picture: Path | None, work: Path) -> None:
+def main(data: Path, stock_minutes: float, minutes: float, short: float, picture: Path | None, work: Path) -> None:
     files = {
         split: [data / f"multi30k/{split}.{code}.gz" for code in ("en", "de")] for split in ("train", "dev", "test")
     }
@@ -118,7 +118,7 @@ def main(data: Path, stock_minutes: float, short: float, picture: Path | None, w
     if not picture:
         _, run = captions.train("short", short)
         return row("Multi30k: target tokens a second", captions.stock(run, test).train(short)[1], run.tokens_per_second)
-    runs = [captions.train(f"one-{share}th", stock_minutes / share) for share in (30, 5)]
+    runs = [captions.train(name, budget) for name, budget in (("brief", minutes / 6), ("whole", minutes))]
     ours, run = runs[-1]
     stock = captions.stock(run, test)
     theirs, speed, checkpoints = stock.train(stock_minutes)
@@ -142,10 +142,12 @@ def main(data: Path, stock_minutes: float, short: float, picture: Path | None, w
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds multi30k/ and bible/")
-    parser.add_argument("--stock-minutes", type=float, default=30, help="Tulkki gets a fifth of this at most")
+    parser.add_argument("--stock-minutes", type=float, default=30)
+    parser.add_argument("--minutes", type=float, help="Tulkki's; the default is a fifth of stock's")
     parser.add_argument("--short-minutes", type=float, default=1, help="for each run that only measures speed")
     parser.add_argument("--plot", type=Path, default=Path("training.png"))
     parser.add_argument("--speed-only", dest="plot", action="store_const", const=None, help="just the first row")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main(given.data.resolve(), given.stock_minutes, given.short_minutes, given.plot, Path(folder))
+        minutes = given.minutes or given.stock_minutes / 5
+        main(given.data.resolve(), given.stock_minutes, minutes, given.short_minutes, given.plot, Path(folder))

@@ -17,6 +17,8 @@ from tulkki.models.vocabulary import Vocabulary
 from tulkki.plan.selection import ranking
 
 PAIRS = 3000
+# Updates, which are under the defaults to save hours on a CPU.
+PARENTS = {"es-en": 4000, "en-bn": 4000, "bn-en": 6000}
 CHILDREN = [("fi-en", "es-en"), ("en-as", "en-bn"), ("as-en", "bn-en"), ("fi-en", "bn-en")]  # the last, across fields
 
 
@@ -39,7 +41,8 @@ def transfer(given: argparse.Namespace) -> None:
     # Unlike a system's own `updates`, a recipe's still end when dev stops improving.
     (study.workspace.root / "recipes").mkdir(exist_ok=True)
     (study.workspace.root / "recipes" / "longer.yaml").write_text("extends: transformer\nscale: {updates: 1.5}\n")
-    systems = {f"{parent}/parent": study.large for _, parent in CHILDREN} | {"fi-en/alone": {}}
+    systems = {f"{parent}/parent": {"updates": updates} | study.large for parent, updates in PARENTS.items()}
+    systems |= {"fi-en/alone": {}}
     systems |= {f"{child}/alone-longer": {"recipe": "longer"} for child, _ in CHILDREN}
     systems |= {f"{child}/from-{parent}": {"parent": f"{parent}/parent"} for child, parent in CHILDREN}
     study.train(systems)

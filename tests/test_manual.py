@@ -32,6 +32,7 @@ def test_the_tutorials_commands_run(tmp_path, toy_pairs):
     printed = {}
     for line in "".join(blocks(ROOT / "docs" / "tutorial.md", "sh")).splitlines():
         command, _, redirect = re.sub(r" --(minutes|updates) \d+", "", line).partition(" < ")
+        command = command.replace("1000updates", "3updates")
         # The files are the reader's, from outside the workspace, and the budgets are a test's.
         words = [str(tmp_path / word) if (tmp_path / word).is_file() else word for word in shlex.split(command)]
         words += ["--updates=3"] if words[1] in ("train", "bake-off") and "--name" not in words else []
@@ -42,10 +43,12 @@ def test_the_tutorials_commands_run(tmp_path, toy_pairs):
     assert printed["translate"].count("\n") == 1
     assert "stale" in printed["status"]
     assert re.search(
-        "Over baseline.*bahdanau-gru.*The baseline is transformer", (folder / "table.tex").read_text(), re.S
+        "BLEU gain.*bahdanau-gru.*gain is over transformer-3updates", (folder / "table.tex").read_text(), re.S
     )
     assert (tmp_path / "outputs" / "carved" / "copy.txt").read_text().splitlines()[0] in dict(pairs)
     assert (tmp_path / "study" / "data" / "more.xlsx").is_file()
+    assert any(row["environment"] for row in json.loads((tmp_path / "study" / "results.json").read_bytes()))
+    assert "/record/\n" not in (tmp_path / "study" / ".gitignore").read_text()
     assert json.loads((tmp_path / "kven-model" / "model.json").read_bytes())["direction"] == "en-fkv"
 
 

@@ -78,7 +78,7 @@ def test_a_newer_edition_keeps_the_columns_that_still_fit_and_names_the_rows_tha
     adding.add(workspace, PAIR, [str(write(path, rows[:30], None))], columns={"en": "B", "qaa": "C"})
     adding.add(workspace, PAIR, [str(write(path, rows[1:], None))])
     assert read(workspace) == pairs[1:]
-    assert "1 of the old pairs are changed or gone: notes.tsv:1" in capsys.readouterr().err
+    assert "1 of the old pairs changed or went: notes.tsv:1" in capsys.readouterr().err
 
 
 def test_a_respelled_or_renamed_edition_is_pointed_out_and_the_old_one_can_be_removed(
@@ -129,7 +129,7 @@ def test_a_carved_pair_that_is_mended_on_both_sides_stays_out_of_training_and_is
     folder = build(workspace, PAIR).folder(workspace)
     rejected = pl.read_parquet(folder / "rejected.parquet").select("first", "second", "reason").rows()
     assert (*new, "held out: test carved") in rejected
-    assert any("keeps 1 pairs that no source has" in note for note in Summary.load(folder).notes)
+    assert any("No source has 1 of the pairs" in note for note in Summary.load(folder).notes)
 
 
 def test_an_exported_study_has_the_same_corpus_though_a_new_build_would_learn_other_languages(

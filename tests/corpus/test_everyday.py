@@ -118,3 +118,8 @@ def test_removing_a_source_never_changes_what_a_systems_only_names(workspace, in
     with pytest.raises(UserError, match="en-fi/field has notes"):
         adding.remove(workspace, pair, "notes.tsv")
     assert len(workspace.pair_file(pair).sources) == 2
+
+
+def test_whatever_makes_a_version_says_what_it_dropped(desk, invented, capsys):
+    desk().give([*invented(30), ("Same.", "Same.")]).build()
+    assert "1  untranslated" in capsys.readouterr().err

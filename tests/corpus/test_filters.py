@@ -170,3 +170,13 @@ def test_odd_text_never_stops_a_build_and_no_row_vanishes(desk, seed):
     pairs = [pair for pair in pairs if "".join(pair).strip()]
     built = desk().give(pairs).build()
     assert len({row[2] for part in ("train", "rejected") for row in built.rows(part, "origin")}) == len(pairs)
+
+
+def test_a_dictionarys_glosses_are_not_cut_short(desk, invented):
+    rows = invented(600)
+    words = [[word.lower() for word in side.rstrip(".").split()] for pair in rows[:12] for side in pair]
+    entries = [(first[0], "; ".join(second[:3])) for first, second in zip(words[::2], words[1::2], strict=True)]
+    halves = [(first, " ".join(second.split()[:3])) for first, second in invented(12, seed=1)]
+    reasons = desk().give(rows + entries + halves).build().reasons
+    assert "cut short" not in map(reasons.get, entries)
+    assert "cut short" in map(reasons.get, halves)

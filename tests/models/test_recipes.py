@@ -59,7 +59,7 @@ def test_a_users_recipe_reaches_fairseq_and_an_edit_makes_its_system_due(copy, t
     assert not retraining.waiting(copy)
     own(copy, mine="extends: transformer\nfairseq: {no_such_option: 1}\n")
     assert retraining.due(Systems(copy), Systems(copy).all["en-qaa/mine"]) == "its settings changed"
-    with pytest.raises(UserError, match="--no-such-option"):
+    with pytest.raises(UserError, match=r"--no-such-option is no option.*has: width, feed_forward"):
         train(copy, "en-qaa", "mine")
 
 

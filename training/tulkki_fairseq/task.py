@@ -2,8 +2,9 @@
 
 import json
 import os
+import sys
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from fairseq import options
 from fairseq.data import Dictionary
 from fairseq.dataclass import FairseqDataclass
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
+from fairseq.models import MODEL_DATACLASS_REGISTRY
 from fairseq.tasks import FairseqTask, register_task
 
 from tulkki_fairseq.replay import Replay
@@ -97,4 +99,8 @@ def configure(folder: Path, **more: object) -> Any:
         for name, value in given.items()
         if value is not False
     ]
-    return convert_namespace_to_omegaconf(options.parse_args_and_arch(options.get_training_parser(), arguments))
+    parsed, unknown = options.parse_args_and_arch(options.get_training_parser(), arguments, parse_known=True)
+    if unknown:
+        own = [each.name for each in fields(MODEL_DATACLASS_REGISTRY.get(parsed.arch, FairseqDataclass))][1:]
+        sys.exit(f"{unknown[0].partition('=')[0]} is no option here. Mend the recipe. Its model has: {', '.join(own)}.")
+    return convert_namespace_to_omegaconf(parsed)

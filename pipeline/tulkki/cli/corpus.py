@@ -58,7 +58,7 @@ def build(
     for pair in chosen:
         try:
             last = current(workspace, pair)
-            corpus = building.build(workspace, pair, relearn=relearn, accept=accept)
+            corpus = building.build(workspace, pair, relearn=relearn, accept=accept, tell=False)
         except (UserError, OSError) as error:
             say(f"{pair}: {error}")
             failed = True

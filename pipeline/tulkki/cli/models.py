@@ -98,7 +98,7 @@ def bake_off(
     failures = bake_off(workspace, parsed, recipes or [], seeds, minutes, updates, parent)
     _show(workspace, [parsed])
     if failures:
-        raise UserError("\n".join(failures))
+        raise UserError(f"These failed, for the causes given above: {', '.join(failures)}.")
 
 
 @app.command()

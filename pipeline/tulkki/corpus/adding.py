@@ -85,9 +85,8 @@ def add(
     with ExitStack() as undo:
         with workspace.lock("data"), workspace.editing(pair) as document:
             entries = [_brought_in(workspace, entry, copied, undo) for entry in entries]
-            if edition and _identity(old := document["sources"][edition.number]) != _identity(entries[0]):
-                _replace(old, entries[0], edition)
-            news = [_register(document, pair, entry, dev, test) for entry in entries]
+            replaced = edition is not None and _replace(document, entries[0], edition)
+            news = [_register(document, pair, entry, dev, test) or replaced for entry in entries]
         undo.pop_all()
     copies.remember(workspace, pair, copied)
     return [Added(check(kind, e), *sample, new) for e, sample, new in zip(entries, samples, news, strict=True)]
@@ -122,14 +121,18 @@ def _check_only(pair: Pair, before: PairFile, after: PairFile) -> None:
             )
 
 
-def _replace(old: Any, entry: dict[str, Any], edition: editions.Edition) -> None:
-    places = ", ".join(edition.old.places)
+def _replace(document: Any, entry: dict[str, Any], edition: editions.Edition) -> bool:
+    """False where the edition is the very file that is listed."""
+    old, places = document["sources"][edition.number], ", ".join(edition.old.places)
+    if _identity(old) == _identity(entry):
+        return False
     say(f"This is a newer {edition.old.label}. It takes the place of {places}, which is kept but no longer read.")
     if gone := edition.gone["origin"].to_list():
-        say(f"{len(gone):,} of the old pairs are changed or gone: {', '.join(gone[:5])}{', …' * (len(gone) > 5)}")
+        say(f"{len(gone):,} of the old pairs changed or went: {', '.join(gone[:5])}{', …' * (len(gone) > 5)}")
     old.update(_styled({"path": entry["path"]}))
     for key in editions.READING & old.keys() - entry.keys():
         del old[key]
+    return True
 
 
 def parse_columns(given: str, typed: Direction, only: str | None = None) -> Columns:

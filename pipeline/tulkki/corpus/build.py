@@ -17,12 +17,18 @@ MAX_LOSS, HANDFUL = 0.25, 20
 
 
 def build(
-    workspace: Workspace, pair: Pair, refresh: bool = False, relearn: bool = False, accept: bool = False
+    workspace: Workspace,
+    pair: Pair,
+    refresh: bool = False,
+    relearn: bool = False,
+    accept: bool = False,
+    tell: bool = True,
 ) -> Corpus:
     """The version that serves, made first if anything that it comes from has changed.
 
     `relearn` trains the language model again on today's workspace, in place of the pinned one.
     A version that shrinks sharply is held back, with a notice, unless `accept` is given.
+    `tell` says what a new version dropped, since any command may be the one that makes it.
     With `refresh`, that and a failed download are raised, once all that can be built has been.
     """
     workspace.pair_file(pair)
@@ -39,6 +45,8 @@ def build(
                 workspace.record(pair).append(HeldBack(after=corpus.files, inputs=new.inputs, message=held))
             elif corpus is None or new.files != corpus.files:
                 workspace.record(pair).append(corpus := new)
+                if tell:
+                    say("\n".join(Summary.load(new.folder(workspace)).lines()))
     for notice in copies.edited(workspace, pair):
         say(notice)
     notices = [f"{pair} is {held}"] if held else []

@@ -24,8 +24,8 @@ class Copied(Event, frozen=True):
 
 
 def _log(workspace: Workspace, pair: Pair) -> Record:
-    """In the cache, because these paths hold only on this machine."""
-    return Record(workspace.cache.root / "originals" / f"{pair}.jsonl")
+    """Not in the YAML, which is shared, because these paths hold only on this machine."""
+    return Record(workspace.root / "record" / "originals" / f"{pair}.jsonl")
 
 
 def copy_in(workspace: Workspace, paths: list[Path], undo: ExitStack) -> dict[Path, Path]:
@@ -51,15 +51,22 @@ def copy_in(workspace: Workspace, paths: list[Path], undo: ExitStack) -> dict[Pa
     return copies
 
 
+def _last(workspace: Workspace, pair: Pair) -> dict[str, Copied]:
+    return {each.original: each for each in _log(workspace, pair).read(Copied)}
+
+
 def remember(workspace: Workspace, pair: Pair, copies: dict[Path, Path]) -> None:
+    known = {(each.original, each.place) for each in _last(workspace, pair).values()}
     for original, copy in copies.items():
-        _log(workspace, pair).append(Copied(original=str(original), place=str(copy.relative_to(workspace.root))))
+        event = Copied(original=str(original), place=str(copy.relative_to(workspace.root)))
+        if (event.original, event.place) not in known:
+            _log(workspace, pair).append(event)
 
 
 def edited(workspace: Workspace, pair: Pair) -> Iterator[str]:
     """A notice for each original that has changed since it was last added."""
     with suppress(UserError):
-        last = {each.original: each for each in _log(workspace, pair).read(Copied)}
+        last = _last(workspace, pair)
         read = {place for source in workspace.pair_file(pair).all_sources for place in source.places} if last else ()
         for each in (each for each in last.values() if each.place in read):
             with suppress(OSError):

@@ -60,6 +60,9 @@ def warn_of_overlap(workspace: Workspace, pair: Pair, new: Source, now: pl.DataF
     """Under another name, or with one language respelled, a file may be an edition or a second translation."""
     size = _size([Path(place) for place in new.places])
     for _, label, old, paths in _listed_files(workspace, pair):
+        # Two aligned files are the same source in either order.
+        if len(paths) == 2 and _same_bytes(paths[::-1], new):
+            continue
         with suppress(UserError):
             if size / 4 < _size(paths) < size * 4 and max(_shares(sources.read(paths, pair, old), now)) > MOST:
                 say(f"{new.label} has most of the sentences of {label}, and both will train.")

@@ -20,6 +20,8 @@ BLOCK_PAIRS = 100_000
 # Keeping a bad pair does as much harm as dropping this many good ones. One that is cut short is still half right.
 HARM, CUT_HARM = 10.0, 4.0
 TERM_WORDS, TERM_ODDS = 4, 1.5  # so short a side, with no mark at its end, needs this much more evidence
+# A dictionary's entry, such as "he, she, it" or "uncle; aunt's husband", in any script.
+GLOSSES = r"^(?:[\w'’-]+(?: [\w'’-]+){0,2}(?:$| ?[,;/،؛、，；] ?))+$"
 DECOYS = 2000
 DECOY_LINKS = 300_000  # long sentences give clear evidence, and need fewer decoys
 
@@ -70,7 +72,11 @@ def _judge(table: pl.DataFrame, count: int) -> Ints:
     )
     # A term's length says little of its translation's.
     first_term, second_term = ((side.tokens.lengths <= TERM_WORDS) & (side.ending == 0) for side in (first, second))
-    return np.where(shuffled > 0, 1, 2 * ((cut[0] > TERM_ODDS * first_term) | (cut[1] > TERM_ODDS * second_term)))
+    short = (cut[0] > TERM_ODDS * first_term) | (cut[1] > TERM_ODDS * second_term)
+    # Nor does a headword's say how many glosses it has.
+    suspects = table.select(SIDES).filter(short)
+    short[short] = ~suspects.select(pl.all_horizontal(pl.all().str.contains(GLOSSES))).to_series().to_numpy()
+    return np.where(shuffled > 0, 1, 2 * short)
 
 
 def _cut(sentences: pl.Series, random: np.random.Generator) -> pl.Series:

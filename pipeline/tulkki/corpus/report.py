@@ -131,7 +131,7 @@ def _notes(split: Split, train_pairs: int) -> list[str]:
 
 def _orphan_notes(split: Split, table: pl.DataFrame) -> list[str]:
     return [
-        f"{name} keeps {pairs.height:,} pairs that no source has any more, such as {pairs['first'][0][:60]!r}. "
+        f"No source has {pairs.height:,} of the pairs in {name} any more, such as {pairs['first'][0][:60]!r}. "
         f"If you mended or deleted their rows, do so in corpora/{split.carved[name].name} too."
         for name, pairs in split.orphans(table).items()
     ]

@@ -128,7 +128,7 @@ def _grid(table: Table) -> list[list[str]]:
                 "chrF++": wording.score(entry, "chrf"),
                 "TER": wording.score(entry, "ter"),
                 "Over alone": wording.gain(entry.over_no_parent),
-                "Over baseline": wording.gain(table.over_chosen(entry)),
+                "BLEU gain": wording.gain(table.over_chosen(entry)),
                 "Moses-tok. BLEU": f"{fmean(moses):.2f}" if moses else "",
             }
         )
@@ -143,7 +143,7 @@ def _caption(table: Table) -> str:
 
 def _notes(table: Table) -> list[str]:
     speakers = [f"Speakers: {verdict}" for verdict in table.verdicts]
-    baseline = [f"The baseline is {each.name}." for each in table.entries if each.name == table.baseline]
+    baseline = [f"The BLEU gain is over {each.name}." for each in table.entries if each.name == table.baseline]
     return [wording.LEGEND, *baseline, *wording.footnotes(table), *speakers, *wording.signatures(table)]
 
 

@@ -22,7 +22,7 @@ def bake_off(
     updates: int | None,
     parent: str | None,
 ) -> list[str]:
-    """Returns the failures: one recipe's does not stop the others."""
+    """Returns the systems that failed: one does not stop the others."""
     names = list(dict.fromkeys(names or recipes.files(workspace)))
     for name in names:
         recipes.recipe(workspace, name)
@@ -42,5 +42,6 @@ def bake_off(
             # Keeping the better of two models would flatter a seed, and mix corpus versions in one mean.
             jobs.train(workspace, system, When.AFRESH)
         except UserError as error:
-            failures.append(f"{system.id} failed. {error}")
+            say(f"{system.id} failed. {error}")
+            failures.append(system.id)
     return failures

@@ -21,8 +21,8 @@ def rebuild(workspace: Workspace, pair: Pair, accept: bool = False) -> None:
     if textless(workspace, pair):
         return
     before, corpus = versions.current(workspace, pair), build(workspace, pair, refresh=True, accept=accept)
-    change = "nothing new" if corpus == before else corpus.change
-    say(f"{pair}: {change}. Version {corpus.version} has {corpus.train_pairs:,} training pairs.")
+    if corpus == before:
+        say(f"{pair}: nothing new. Version {corpus.version} has {corpus.train_pairs:,} training pairs.")
 
 
 def has_news(workspace: Workspace, since: datetime) -> bool:

@@ -88,7 +88,7 @@ def consider(
             kept = "its pinned model" if pin else "its model"
             say(f"{name} keeps {kept}, which has chrF++ {held:.1f} on dev. The new one has {score:.1f}.")
             options = f"--system {candidate.system} --model {candidate.model}"
-            say(f"To take it anyway: tulkki pin {candidate.direction} {options}")
+            say(f"To take it anyway, and keep it until `tulkki unpin`: tulkki pin {candidate.direction} {options}")
             return
     promotion = Promotion(direction=candidate.direction, system=candidate.system, model=candidate.model)
     workspace.record(candidate.direction.pair).append(promotion)

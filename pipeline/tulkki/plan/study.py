@@ -1,4 +1,4 @@
-"""What repeats a study: a new workspace with today's settings, text and corpus versions, and no model or score."""
+"""What repeats a study: a new workspace with today's settings, text and corpus versions, and no model."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ from pathlib import Path
 from tulkki.corpus import sources, versions
 from tulkki.corpus.build import textless
 from tulkki.errors import UserError
+from tulkki.leaderboard import board, exports
 from tulkki.progress import say
 from tulkki.workspace import MARKER, Workspace
 
@@ -39,6 +40,10 @@ def export_study(workspace: Workspace, folder: Path) -> None:
             shutil.copytree(path, copy, dirs_exist_ok=True)
         else:
             shutil.copyfile(path, copy)
+    # Unlike in other workspaces, record/ is small here, and git must keep it: it holds the corpus versions.
+    (folder / ".gitignore").write_text("/airflow/\n/cache/\n/record/files/model-*\n/site*\n")
+    # To compare with, and for the versions that trained each row.
+    (folder / "results.json").write_text(exports.as_json(board.tables(workspace)), encoding="utf-8")
     study = Workspace.create(folder)
     for pair, corpus in corpora.items():
         study.record(pair).append(corpus)
