@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Protocol
 
 LOG_EVERY_SECONDS = 15
@@ -15,6 +16,9 @@ class Update(Protocol):
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+say_once = cache(say)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from difflib import get_close_matches
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from ruamel.yaml.comments import CommentedMap
 
 from tulkki.errors import UserError
 from tulkki.languages import Pair
-from tulkki.progress import say
+from tulkki.progress import say_once
 from tulkki.record import Record
 from tulkki.settings.base import check, load, yaml
 from tulkki.settings.files import PairFile, WorkspaceFile
@@ -20,7 +20,6 @@ from tulkki.store import Store, locked, replacing
 
 FORMAT = 1
 MARKER = "tulkki.yaml"
-_say_once = cache(say)
 
 
 # These two are asked thousands of times in a large workspace. Their keys hold what is on the disk, so an edit shows.
@@ -33,7 +32,7 @@ def _pair_files(folder: Path, names: frozenset[str]) -> dict[Pair, list[Path]]:
                 found.setdefault(Pair.parse(path.stem), []).append(path)
             except UserError as error:
                 # A stray file must not stop every pair.
-                _say_once(f"{path} is passed over, because it is not named for a pair. {error}")
+                say_once(f"{path} is passed over, because it is not named for a pair. {error}")
     return found
 
 

@@ -8,7 +8,7 @@ from tulkki.corpus.summary import Summary
 from tulkki.corpus.versions import HELD_BACK, Corpus, HeldBack
 from tulkki.errors import UserError
 from tulkki.languages import Pair
-from tulkki.progress import say
+from tulkki.progress import say, say_once
 from tulkki.settings.files import PairFile
 from tulkki.workspace import Workspace
 
@@ -48,7 +48,7 @@ def build(
                 if tell:
                     say("\n".join(Summary.load(new.folder(workspace)).lines()))
     for notice in copies.edited(workspace, pair):
-        say(notice)
+        say_once(notice)
     notices = [f"{pair} is {held}"] if held else []
     if failures:
         raise RefreshFailed("\n".join(failures + notices))

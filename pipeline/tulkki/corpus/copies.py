@@ -47,7 +47,7 @@ def copy_in(workspace: Workspace, paths: list[Path], undo: ExitStack) -> dict[Pa
             undo.callback(copy.unlink, missing_ok=True)
             with replacing(copy) as draft:
                 shutil.copyfile(path, draft)
-            say(f"Tulkki reads its own copy, {copy.relative_to(workspace.root)}. After editing yours, add it again.")
+            say(f"Tulkki reads its own copy, {copy.relative_to(workspace.root)}. After editing yours, copy it there.")
     return copies
 
 
@@ -66,10 +66,16 @@ def remember(workspace: Workspace, pair: Pair, copies: dict[Path, Path]) -> None
 def edited(workspace: Workspace, pair: Pair) -> Iterator[str]:
     """A notice for each original that has changed since it was last added."""
     with suppress(UserError):
-        last = _last(workspace, pair)
-        read = {place for source in workspace.pair_file(pair).all_sources for place in source.places} if last else ()
-        for each in (each for each in last.values() if each.place in read):
+        for each in _last(workspace, pair).values():
+            original, copy = Path(each.original), workspace.root / each.place
             with suppress(OSError):
-                original, copy = Path(each.original), workspace.root / each.place
-                if original.stat().st_mtime > each.time.timestamp() and not filecmp.cmp(original, copy, shallow=False):
-                    yield f"{original} has been edited. Until you add it again, Tulkki reads its copy, {each.place}."
+                # An unpacked file keeps an old time of modification. An edit to the copy alone is no news.
+                touched = max((found := original.stat()).st_mtime, found.st_ctime) > each.time.timestamp()
+                if touched and _is_read(workspace, pair, each.place) and not filecmp.cmp(original, copy, shallow=False):
+                    yield f"{original} has been edited, but Tulkki reads {each.place}. Copy yours over that."
+
+
+def _is_read(workspace: Workspace, pair: Pair, place: str) -> bool:
+    settings = workspace.pair_file(pair)
+    references = (path for test in settings.tests.values() for _, path in test.reference_files)
+    return place in {*references, *(path for source in settings.all_sources for path in source.places)}

@@ -20,8 +20,9 @@ BLOCK_PAIRS = 100_000
 # Keeping a bad pair does as much harm as dropping this many good ones. One that is cut short is still half right.
 HARM, CUT_HARM = 10.0, 4.0
 TERM_WORDS, TERM_ODDS = 4, 1.5  # so short a side, with no mark at its end, needs this much more evidence
-# A dictionary's entry, such as "he, she, it" or "uncle; aunt's husband", in any script.
-GLOSSES = r"^(?:[\w'’-]+(?: [\w'’-]+){0,2}(?:$| ?[,;/،؛、，；] ?))+$"
+# A dictionary's entry, such as "he, she, it" or "uncle; aunt's husband". Unspaced scripts have no words to count.
+_GLOSS = rf"(?:[[\w'’-]--[{text.UNSPACED}]]+(?: [[\w'’-]--[{text.UNSPACED}]]+){{0,2}}|[{text.UNSPACED}]{{1,6}})"
+GLOSSES = rf"^{_GLOSS}(?: ?[,;/،؛、，；] ?{_GLOSS})*$"
 DECOYS = 2000
 DECOY_LINKS = 300_000  # long sentences give clear evidence, and need fewer decoys
 

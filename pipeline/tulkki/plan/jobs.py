@@ -47,7 +47,8 @@ def train(workspace: Workspace, system: System, when: When) -> None:
         from tulkki.leaderboard import site
 
         # What failed may be another system's scoring, and nobody publishes after a failure.
-        site.publish(workspace)
+        with suppress(UserError):
+            site.publish(workspace)
         raise
 
 

@@ -69,8 +69,8 @@ def _pair(systems: Systems, pair: Pair) -> Iterator[str]:
         run, due = in_use(workspace, system.direction).get(system.name), retraining.due(systems, system)
         model = _model(run) if run and run.trained else ""
         beaten = run and run.model != attempts(workspace, system.direction, system.name)[-1].model
-        settled = "current, but it keeps an older model that is better on dev" if beaten else "current"
-        settled = "current until the corpus is built again" if stale else settled
+        settled = "current, but it keeps an older model than its last" if beaten else "current"
+        settled = "current until the corpus is built again" if corpus and stale else settled
         settled = "pinned" if pinned(workspace, system.direction, system.name) else settled
         yield f"  {system.id}: {f'due, {due}' if due else settled}{model}"
 

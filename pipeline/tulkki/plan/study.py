@@ -12,6 +12,11 @@ from tulkki.progress import say
 from tulkki.workspace import MARKER, Workspace
 
 OWN = (MARKER, "corpora", "recipes", "spelling", "data/models")
+# Unlike in other workspaces, git must keep the part of record/ that holds the corpus versions.
+IGNORED = """
+    /airflow/ /cache/ /site* /record/* !/record/*-*.jsonl !/record/files
+    /record/files/* !/record/files/corpus-* !/record/files/languages-*
+""".split()  # noqa: SIM905
 
 
 def export_study(workspace: Workspace, folder: Path) -> None:
@@ -19,6 +24,8 @@ def export_study(workspace: Workspace, folder: Path) -> None:
         raise UserError(f"{folder} is not empty. Name a new folder.")
     if folder.resolve().is_relative_to(workspace.root):
         raise UserError(f"{folder} is inside the workspace. Name a folder beside it, such as ../study.")
+    # To compare with, and for the versions that trained each row.
+    results = exports.as_json(board.tables(workspace))
     corpora, paths = {}, {workspace.root / name for name in OWN}
     if named := workspace.settings.cleaning.language_model:
         paths.add(workspace.root / sources.expanded(named))
@@ -40,10 +47,8 @@ def export_study(workspace: Workspace, folder: Path) -> None:
             shutil.copytree(path, copy, dirs_exist_ok=True)
         else:
             shutil.copyfile(path, copy)
-    # Unlike in other workspaces, record/ is small here, and git must keep it: it holds the corpus versions.
-    (folder / ".gitignore").write_text("/airflow/\n/cache/\n/record/files/model-*\n/site*\n")
-    # To compare with, and for the versions that trained each row.
-    (folder / "results.json").write_text(exports.as_json(board.tables(workspace)), encoding="utf-8")
+    (folder / ".gitignore").write_text("".join(f"{line}\n" for line in IGNORED))
+    (folder / "results.json").write_text(results, encoding="utf-8")
     study = Workspace.create(folder)
     for pair, corpus in corpora.items():
         study.record(pair).append(corpus)
