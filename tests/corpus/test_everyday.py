@@ -123,3 +123,9 @@ def test_removing_a_source_never_changes_what_a_systems_only_names(workspace, in
 def test_whatever_makes_a_version_says_what_it_dropped(desk, invented, capsys):
     desk().give([*invented(30), ("Same.", "Same.")]).build()
     assert "1  untranslated" in capsys.readouterr().err
+
+
+def test_a_terminal_without_the_languages_letters_stops_no_command(tulkki, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    path = write(tmp_path / "notes.tsv", [("en", "fi"), ("Good night.", "Hyvää yötä.")])
+    assert r"Hyv\xe4" in tulkki("add", "en-fi", path).stdout

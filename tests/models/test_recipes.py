@@ -12,6 +12,7 @@ from tulkki.models.runs import in_use
 from tulkki.models.vocabulary import Vocabulary, cut, learn
 from tulkki.plan import jobs, retraining
 from tulkki.plan.steps import Systems, When
+from tulkki.plan.study import export_study
 from tulkki.settings.systems import System
 
 
@@ -52,13 +53,18 @@ def test_a_bake_off_takes_a_new_model_that_train_would_pass_over(copy, train):
     assert in_use(copy, Direction("en", "qaa"))["transformer"].updates == 2
 
 
-def test_a_users_recipe_reaches_fairseq_and_an_edit_makes_its_system_due(copy, train):
+def test_a_users_recipe_reaches_fairseq_and_an_edit_makes_its_system_due(copy, train, tmp_path):
     own(copy, mine="extends: transformer\nfairseq: {--width: 32, lr-scheduler: inverse_sqrt, warmup_updates: 2}\n")
     run = train(copy, "en-qaa", recipe="mine", updates=3)
     assert np.load(run.folder(copy) / "weights.npz")["embedding.weight"].shape[1] == 32
     assert not retraining.waiting(copy)
     own(copy, mine="extends: transformer\nfairseq: {no_such_option: 1}\n")
     assert retraining.due(Systems(copy), Systems(copy).all["en-qaa/mine"]) == "its settings changed"
+    export_study(copy, tmp_path / "study")
+    assert {row["system"] for row in json.loads((tmp_path / "study/results.json").read_bytes())} == {
+        "transformer",
+        "copy",
+    }
     with pytest.raises(UserError, match=r"--no-such-option is no option.*has: width, feed_forward"):
         train(copy, "en-qaa", "mine")
 

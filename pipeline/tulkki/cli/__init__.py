@@ -38,6 +38,8 @@ def options(
 def main() -> None:
     # A short command makes little but modules, and would spend a fifth of its time searching those for cycles.
     gc.set_threshold(100_000)
+    # A terminal that cannot show a sample of the text must not stop the command.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="tulkki")
     except UserError as error:

@@ -23,7 +23,7 @@ def export_model(workspace: Workspace, run: Run, folder: Path) -> None:
     kept, model = run.folder(workspace), Model.open(run.folder(workspace))
     vocabulary = Vocabulary.load(kept)
     rows = [(table, row) for table in tables(workspace, [run.direction]) for row in table.rows]
-    card = Template(Path(__file__).with_name("card.md.j2").read_text(), trim_blocks=True).render(
+    card = Template(Path(__file__).with_name("card.md.j2").read_text("utf-8"), trim_blocks=True).render(
         run=run,
         model=model,
         prefix=vocabulary.prefix(run.direction.target, []),

@@ -1,5 +1,6 @@
 """What repeats a study: a new workspace with today's settings, text and corpus versions, and no model."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -8,6 +9,8 @@ from tulkki.corpus import sources, versions
 from tulkki.corpus.build import textless
 from tulkki.errors import UserError
 from tulkki.leaderboard import board, exports
+from tulkki.models.runs import request
+from tulkki.plan.steps import Systems
 from tulkki.progress import say
 from tulkki.workspace import MARKER, Workspace
 
@@ -24,8 +27,6 @@ def export_study(workspace: Workspace, folder: Path) -> None:
         raise UserError(f"{folder} is not empty. Name a new folder.")
     if folder.resolve().is_relative_to(workspace.root):
         raise UserError(f"{folder} is inside the workspace. Name a folder beside it, such as ../study.")
-    # To compare with, and for the versions that trained each row.
-    results = exports.as_json(board.tables(workspace))
     corpora, paths = {}, {workspace.root / name for name in OWN}
     if named := workspace.settings.cleaning.language_model:
         paths.add(workspace.root / sources.expanded(named))
@@ -38,6 +39,7 @@ def export_study(workspace: Workspace, folder: Path) -> None:
         paths |= {workspace.kept.root / name for name in (corpus.files, corpus.language_model) if name}
         for source in workspace.pair_file(pair).all_sources:
             paths.update(sources.local(workspace, pair, source) or ())
+    results = _results(workspace)
     for path in sorted(Path(os.path.normpath(path)) for path in paths if path.exists()):
         if not path.is_relative_to(workspace.root):
             say(f"{path} is outside the workspace, and is not copied. Keep it too.")
@@ -52,3 +54,17 @@ def export_study(workspace: Workspace, folder: Path) -> None:
     study = Workspace.create(folder)
     for pair, corpus in corpora.items():
         study.record(pair).append(corpus)
+
+
+def _results(workspace: Workspace) -> str:
+    """The rows that today's text and settings would give again, with the versions that trained each."""
+    tables, listed, outdated = board.tables(workspace), Systems(workspace).by_id, set()
+    for row in (row for table in tables for row in table.rows):
+        if run := row.run:
+            name = f"{run.direction}/{run.system}"
+            if row.stale or (name in listed and run.request != request(workspace, listed[name])):
+                outdated.add(name)
+    if outdated:
+        say(f"These had other text or settings, so the study leaves their scores out: {', '.join(sorted(outdated))}.")
+    rows = [row for row in exports.records(tables) if f"{row['direction']}/{row['system']}" not in outdated]
+    return json.dumps(rows, indent=1) + "\n"
