@@ -18,7 +18,7 @@ from tulkki.plan.selection import ranking
 
 PAIRS = 3000
 # Updates, which are under the defaults to save hours on a CPU.
-PARENTS = {"es-en": 4000, "en-bn": 4000, "bn-en": 6000}
+PARENTS = {"es-en": 4000, "en-bn": 6000, "bn-en": 6000}
 CHILDREN = [("fi-en", "es-en"), ("en-as", "en-bn"), ("as-en", "bn-en"), ("fi-en", "bn-en")]  # the last, across fields
 
 

@@ -45,6 +45,7 @@ def test_the_tutorials_commands_run(tmp_path, toy_pairs):
     assert re.search(
         "BLEU gain.*bahdanau-gru.*gain is over transformer-3updates", (folder / "table.tex").read_text(), re.S
     )
+    assert "copy (untranslated)" in (folder / "table.tex").read_text()
     assert (tmp_path / "outputs" / "carved" / "copy.txt").read_text().splitlines()[0] in dict(pairs)
     assert (tmp_path / "study" / "data" / "more.xlsx").is_file()
     assert any(row["environment"] for row in json.loads((tmp_path / "study" / "results.json").read_bytes()))

@@ -24,7 +24,9 @@ def own(workspace, **files):
 
 def test_every_recipe_is_listed_and_has_settings_for_every_size(workspace, tulkki):
     own(workspace, mine="extends: transformer\n")
-    names = [line.split()[0] for line in tulkki("recipes").stdout.splitlines()]
+    lines = tulkki("recipes").stdout.splitlines()
+    assert lines[-1] == "mine"
+    names = [line.split()[0] for line in lines]
     assert {"transformer", "luong-local", "convs2s", "byte-transformer", "mine"} <= set(names)
     for name in names:
         small, large = (recipes.recipe(workspace, name).choose(pairs) for pairs in (20, 2_000_000))

@@ -140,7 +140,7 @@ def recipes(context: typer.Context) -> None:
 
     workspace = open_workspace(context) if (context.obj / MARKER).exists() else None
     for name in files(workspace):
-        print(f"{name:<20} {' '.join(recipe(workspace, name).description.split())}")
+        print(f"{name:<20} {' '.join(recipe(workspace, name).description.split())}".rstrip())
 
 
 @export.command("model")

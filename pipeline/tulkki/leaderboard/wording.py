@@ -42,6 +42,9 @@ def entry_marks(table: Table, entry: Entry) -> list[Mark]:
     # One model with a reranker is an ensemble only in the YAML.
     single = run and entry.kind == "ensemble" and len(run.uses) == 1
     marks = [KINDS[entry.kind]] if entry.kind in KINDS and not single else []
+    if entry.kind == "baseline" and table.baseline not in (None, entry.name):
+        # A paper's table must not seem to have two baselines.
+        marks = [Mark("untranslated", KINDS["baseline"].meaning)]
     if run and not run.outside and entry.rows[0].outside:
         marks.append(Mark("partly outside", "It runs an outside command, whose training text is unknown."))
     if run and run.settings.get("rerank"):

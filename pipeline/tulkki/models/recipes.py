@@ -142,7 +142,9 @@ def recipe(workspace: Workspace | None, name: str) -> Recipe:
     merged: dict[str, Any] = {}
     for each in reversed((lineage := _lineage(workspace, name)).values()):
         merged = _merge(merged, each.model_dump(exclude_unset=True))
-    found, path = Recipe.model_validate(merged), next(iter(lineage))
+    path, first = next(iter(lineage.items()))
+    # What the extended recipe says of itself may no longer hold.
+    found = Recipe.model_validate(merged | {"description": first.description})
     assert found.sizes
     rates = (name for each in found.optimisers.values() for name, value in each.items() if not isinstance(value, str))
     numbers = {*found.sizes.columns[1:], *rates}
