@@ -5,9 +5,11 @@ import random
 
 import pytest
 
-from tulkki.corpus import spelling
+from tulkki.corpus import sources, spelling
 from tulkki.corpus.normalise import normalise
 from tulkki.corpus.summary import Summary
+from tulkki.languages import Pair
+from tulkki.settings.sources import Source
 
 
 def flores(folder, code, part):
@@ -31,6 +33,18 @@ def test_a_small_corpus_keeps_its_good_pairs_and_loses_its_noise(desk, public_da
     kept = [int(origin.rsplit(":")[-1].split()[-1]) for *_, origin in built.rows("train", "origin")]
     assert sum(line <= len(good) for line in kept) >= 0.98 * len(good)
     assert sum(line > len(good) for line in kept) <= 0.1 * len(noise)
+
+
+def test_short_labels_that_are_cut_do_not_pass_for_a_dictionarys_entries(desk, public_data):
+    folder = public_data / "software" / "fi"
+    pairs = sources.read([folder], Pair("en", "fi"), Source(path=str(folder))).select("first", "second").rows()
+    pairs = random.Random(7).sample(sorted(dict(pairs).items()), 3000)
+    labels = [
+        pair for pair in pairs if all(len(side.split()) == 3 and side.replace(" ", "").isalpha() for side in pair)
+    ]
+    cut = [(first, second.split()[0]) for first, second in labels[:40]]
+    reasons = desk().give([pair for pair in pairs if pair not in labels[:40]] + cut).build().reasons
+    assert sum(reasons.get(pair) == "cut short" for pair in cut) >= len(cut) / 2
 
 
 def test_a_conjunct_ra_is_no_evidence_of_bengali(workspace, desk, public_data):

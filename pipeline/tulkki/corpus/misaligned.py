@@ -22,7 +22,8 @@ HARM, CUT_HARM = 10.0, 4.0
 TERM_WORDS, TERM_ODDS = 4, 1.5  # so short a side, with no mark at its end, needs this much more evidence
 # A dictionary's entry, such as "he, she, it" or "uncle; aunt's husband". Unspaced scripts have no words to count.
 _GLOSS = rf"(?:[[\w'’-]--[{text.UNSPACED}]]+(?: [[\w'’-]--[{text.UNSPACED}]]+){{0,2}}|[{text.UNSPACED}]{{1,6}})"
-GLOSSES = rf"^{_GLOSS}(?: ?[,;/،؛、，；] ?{_GLOSS})*$"
+SEPARATOR = "[,;/،؛、，；]"
+GLOSSES = rf"^{_GLOSS}(?: ?{SEPARATOR} ?{_GLOSS})*$"
 DECOYS = 2000
 DECOY_LINKS = 300_000  # long sentences give clear evidence, and need fewer decoys
 
@@ -75,8 +76,8 @@ def _judge(table: pl.DataFrame, count: int) -> Ints:
     first_term, second_term = ((side.tokens.lengths <= TERM_WORDS) & (side.ending == 0) for side in (first, second))
     short = (cut[0] > TERM_ODDS * first_term) | (cut[1] > TERM_ODDS * second_term)
     # Nor does a headword's say how many glosses it has.
-    suspects = table.select(SIDES).filter(short)
-    short[short] = ~suspects.select(pl.all_horizontal(pl.all().str.contains(GLOSSES))).to_series().to_numpy()
+    entry = pl.all_horizontal(pl.all().str.contains(GLOSSES)) & pl.any_horizontal(pl.all().str.contains(SEPARATOR))
+    short[short] = ~table.select(SIDES).filter(short).select(entry).to_series().to_numpy()
     return np.where(shuffled > 0, 1, 2 * short)
 
 
