@@ -76,6 +76,7 @@ def test_dropout_drops_its_share_keeps_the_mean_and_varies():
     assert not first.equal(second)
 
 
+@pytest.mark.skipif(not hasattr(torch.ops.mkldnn, "_linear_pointwise"), reason="this torch has no oneDNN")
 @pytest.mark.parametrize("shape", [(64, 48, 32), (3, 48, 32), (0, 16, 16)])
 def test_the_tuned_float32_product_is_right_in_every_layout(shape):
     hardware.tune_float32()
@@ -84,7 +85,9 @@ def test_the_tuned_float32_product_is_right_in_every_layout(shape):
     rights = torch.randn(inner, columns), torch.randn(columns, inner).T, torch.randn(inner, 2 * columns)[:, ::2]
     for left in lefts:
         for right in rights:
-            np.testing.assert_allclose(left @ right, left.numpy() @ right.numpy(), atol=1e-4)
+            # Only some processors get the tuned product for `@`.
+            for found in (left @ right, hardware._product(left, right)):
+                np.testing.assert_allclose(found, left.numpy() @ right.numpy(), atol=1e-4)
 
 
 def test_dropout_starts_at_nothing_and_reaches_its_rate():

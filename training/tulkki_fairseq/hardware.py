@@ -37,8 +37,11 @@ def environment(precision: str, threads: int) -> dict[str, str]:
 
 @cache
 def tune_float32() -> None:
-    """torch multiplies float32 matrices with MKL, which on AMD's processors is half as fast as oneDNN."""
-    if "AMD" in torch.cpu.get_capabilities().get("cpu_name", "") and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
+    """torch multiplies float32 matrices with MKL, which is half as fast as oneDNN on AMD's with AVX-512."""
+    features = torch.cpu.get_capabilities()
+    # Without it they are level, and oneDNN's copies only cost time.
+    wide = "AMD" in features.get("cpu_name", "") and features.get("avx512_f")
+    if wide and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
         with warnings.catch_warnings(action="ignore"):
             _KERNELS.impl("mm", _product, "CPU")  # type: ignore[no-untyped-call]
 
