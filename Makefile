@@ -1,4 +1,4 @@
-PYTHON ?= $(firstword $(shell command -v python3.11) python3)
+PYTHON ?= $(firstword $(shell command -v python3.14) python3)
 CXX ?= c++
 VENV := .venv
 BIN := $(VENV)/bin
@@ -10,8 +10,8 @@ DATA ?= ../shared/data
 install: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11))' 2>/dev/null \
-		|| { echo "Tulkki needs Python 3.11. Install it, or name it: make PYTHON=/path/to/python3.11" >&2; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 14))' 2>/dev/null \
+		|| { echo "Tulkki needs Python 3.14. Install it, or name it: make PYTHON=/path/to/python3.14" >&2; exit 1; }
 	@$(PYTHON) -c 'import ensurepip, os, sys, sysconfig; sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/dev/null \
 		|| { echo "Tulkki needs Python's venv module and headers. On Debian: apt install python3-venv python3-dev" >&2; exit 1; }
 	@command -v $(firstword $(CXX)) >/dev/null \

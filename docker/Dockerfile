@@ -1,9 +1,9 @@
 # One image for the service and for every worker. Build it from the repository's root; compose.yaml does.
-FROM python:3.11-bookworm AS build
+FROM python:3.14-bookworm AS build
 COPY . /source
 RUN /source/docker/install.sh /opt/tulkki
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 RUN useradd --uid 1000 --create-home tulkki
 COPY --from=build /opt/tulkki /opt/tulkki
 # compose.yaml runs as the workspace's owner, who has no entry in this image's /etc/passwd and so no name or home.

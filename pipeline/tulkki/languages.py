@@ -37,7 +37,7 @@ class Pair(NamedTuple):
     second: str
 
     @staticmethod
-    def parse(text: str) -> "Pair":
+    def parse(text: str) -> Pair:
         return Direction.parse(text).pair
 
     def column(self, code: str) -> str:
@@ -53,7 +53,7 @@ class Direction(NamedTuple):
     target: str
 
     @staticmethod
-    def parse(text: str) -> "Direction":
+    def parse(text: str) -> Direction:
         # A script (Beng) or a region (IN, 419) belongs to the language before it: en-GB-as-IN.
         parts = text.split("-")
         if len(parts) > 2:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, Field
 
@@ -22,7 +22,6 @@ class Event(BaseModel, frozen=True, defer_build=True):
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
 
 
-E = TypeVar("E", bound=Event)
 # How `append` begins a line, which tells its kind with no parsing.
 _START = re.compile(rb'\{"kind": "([a-z ]+)"')
 
@@ -39,7 +38,7 @@ class Record:
             file.flush()
             os.fsync(file.fileno())
 
-    def read(self, kind: type[E]) -> list[E]:
+    def read[E: Event](self, kind: type[E]) -> list[E]:
         """The events of one kind, oldest first."""
         return list(_events(self.path, self._whole_lines(), kind))
 

@@ -63,7 +63,7 @@ class Workspace:
         self.locks = self.cache.root / ".locks"
 
     @staticmethod
-    def create(root: Path) -> "Workspace":
+    def create(root: Path) -> Workspace:
         """Makes a workspace, and leaves an existing one as it is."""
         (root / "corpora").mkdir(parents=True, exist_ok=True)
         for name, text in {

@@ -90,7 +90,7 @@ def test_a_folder_and_a_file_in_the_workspace_are_referred_to(workspace, outside
 
 @pytest.mark.parametrize("names", [("src.en", "one.fi", "two.fi"), ("source.txt", "one.txt", "two.txt")])
 def test_more_than_two_files_make_a_test_set_with_further_references(workspace, outside, names):
-    files = list(map(outside, names, ("The boat\n", "Vene\n", "Paatti\n")))
+    files = list(map(outside, names, ("The boat\n", "Vene\n", "Paatti\n"), strict=True))
     add(workspace, PAIR, files, test="boats", private=True)
     test = workspace.pair_file(PAIR).tests["boats"]
     assert test.private

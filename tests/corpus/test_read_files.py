@@ -6,6 +6,7 @@ import io
 import lzma
 import tarfile
 import zipfile
+from compression import zstd
 
 import pytest
 from hypothesis import given
@@ -125,9 +126,13 @@ def test_any_text_stays_aligned_and_on_one_line(tmp_path_factory, rows):
     assert all(len(cell.splitlines()) == 1 and "\t" not in cell for row in found for cell in row)
 
 
-@pytest.mark.parametrize("library", [gzip, bz2, lzma])
-def test_compressed_files_are_read_whatever_their_name_and_refused_when_cut(tmp_path, library):
-    content = library.compress(TSV.encode())
+def as_the_zstd_command(data):
+    return zstd.compress(data, options={zstd.CompressionParameter.checksum_flag: True})
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, as_the_zstd_command])
+def test_compressed_files_are_read_whatever_their_name_and_refused_when_cut(tmp_path, compress):
+    content = compress(TSV.encode())
     assert read(write(tmp_path, {"a.tsv": content})) == PAIRS
     for damaged in (content[:-12], content[:14] + bytes(len(content) - 14)):
         with pytest.raises(UserError, match=r"a\.tsv is damaged or cut short"):

@@ -33,7 +33,7 @@ class Pairs:
     weights: NDArray[np.float64]
 
     @staticmethod
-    def load(path: Path) -> "Pairs":
+    def load(path: Path) -> Pairs:
         with np.load(path) as file:
             sides = [Side(file[side], file[f"{side}_lengths"]) for side in ("source", "target")]
             return Pairs(sides[0], sides[1], file["weights"])

@@ -59,7 +59,7 @@ class ConvS2S(PaddedModel):
     replayable = False  # fairseq's encoder asks in Python whether the batch has padding
 
     @classmethod
-    def build_model(cls, cfg: ConvConfig, task: Any) -> "ConvS2S":
+    def build_model(cls, cfg: ConvConfig, task: Any) -> ConvS2S:
         block, shared = [(cfg.width, cfg.kernel)], {"embed_dim": cfg.width, "dropout": cfg.dropout}
         encoder = Encoder(task.dictionary, convolutions=block * cfg.encoder_layers, **shared)
         decoder = Decoder(task.dictionary, convolutions=block * cfg.decoder_layers, out_embed_dim=cfg.width, **shared)

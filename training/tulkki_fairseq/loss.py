@@ -73,7 +73,7 @@ class FusedCrossEntropy(FairseqCriterion):
     def forward(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Tensor]]:
         features, target, places = model(**sample["net_input"]), sample["target"], sample["places"]
         x = features.index_select(0, places.flatten()).view(*places.shape, -1).to(compute_dtype(features))
-        loss, correct = _OutputLoss.apply(  # type: ignore[no-untyped-call]
+        loss, correct = _OutputLoss.apply(
             x * (target != PAD)[:, None], model.embedding.weight, target, self.cfg, torch.is_grad_enabled()
         )
         return loss, {"loss": loss.detach(), "correct": correct}

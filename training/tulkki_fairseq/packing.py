@@ -108,7 +108,7 @@ class _Gather(torch.autograd.Function):
 
 
 def _gather(x: Tensor, index: Tensor, inverse: Tensor) -> Tensor:
-    return _Gather.apply(x.reshape(len(inverse), -1), index, inverse)  # type: ignore[no-any-return, no-untyped-call]
+    return _Gather.apply(x.reshape(len(inverse), -1), index, inverse)  # type: ignore[no-any-return]
 
 
 @dataclass
@@ -137,7 +137,7 @@ class Layout:
     def to_flat(self, x: Tensor) -> Tensor:
         return _gather(x, self.slot_of, self.token_of).view(len(self.tokens), -1)
 
-    def mask(self, keys: "Layout", dtype: torch.dtype, causal: bool = False) -> Tensor:
+    def mask(self, keys: Layout, dtype: torch.dtype, causal: bool = False) -> Tensor:
         """To add to the scores of these tokens' attention over `keys`: [rows × heads, length, length]"""
         allowed = self.sentences[:, :, None] == keys.sentences[:, None, :]
         mask = torch.full_like(allowed, -torch.inf, dtype=dtype).masked_fill_(allowed.tril() if causal else allowed, 0)

@@ -81,7 +81,7 @@ class Transformer(BaseFairseqModel):
         self.register_buffer("positions", torch.cat([angles.sin(), angles.cos()], dim=1), persistent=False)
 
     @classmethod
-    def build_model(cls, cfg: TransformerConfig, task: Any) -> "Transformer":
+    def build_model(cls, cfg: TransformerConfig, task: Any) -> Transformer:
         return cls(cfg, len(task.dictionary))
 
     def embed(self, at: Layout) -> Tensor:

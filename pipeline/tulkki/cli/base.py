@@ -13,7 +13,7 @@ SystemOption = Annotated[str | None, typer.Option(metavar="NAME", help="The defa
 export = typer.Typer(no_args_is_help=True, help="Write a corpus, a model or a table for use elsewhere.")
 
 
-def open_workspace(context: typer.Context) -> "Workspace":
+def open_workspace(context: typer.Context) -> Workspace:
     from tulkki.workspace import Workspace
 
     return Workspace(context.obj)

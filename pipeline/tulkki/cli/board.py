@@ -185,8 +185,8 @@ def judge_read(
 
 
 def _tables(
-    workspace: "Workspace", directions: list[str] | None, moses: bool = False, baseline: str | None = None
-) -> "list[Table]":
+    workspace: Workspace, directions: list[str] | None, moses: bool = False, baseline: str | None = None
+) -> list[Table]:
     from tulkki.languages import Direction
     from tulkki.leaderboard.board import board
     from tulkki.settings.base import suggestion

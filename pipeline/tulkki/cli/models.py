@@ -71,7 +71,7 @@ def train(
     _show(workspace, Systems(workspace).served(system))
 
 
-def _show(workspace: "Workspace", directions: list["Direction"]) -> None:
+def _show(workspace: Workspace, directions: list[Direction]) -> None:
     from tulkki.leaderboard import terminal
     from tulkki.plan import jobs
 

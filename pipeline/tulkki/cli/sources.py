@@ -92,7 +92,7 @@ def remove(
     print(f"{removed.label} is out of {parsed}.{stays} Next: tulkki build {parsed} --accept, and train again.")
 
 
-def _from_opus(pair: "Pair", names: list[str]) -> list[str]:
+def _from_opus(pair: Pair, names: list[str]) -> list[str]:
     from tulkki.corpus import opus
 
     corpora = opus.available(pair)

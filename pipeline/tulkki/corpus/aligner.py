@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,6 @@ from numpy.typing import NDArray
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
-T = TypeVar("T", bound=np.generic)
 
 DIAGONAL = 3.0  # how much a link prefers the same place in both sentences
 UNALIGNED = 1e-3  # the weight of having no counterpart
@@ -31,7 +29,7 @@ class Sentences:
     lengths: Ints
 
     @staticmethod
-    def of(sentences: Sequence[Sequence[int]]) -> "Sentences":
+    def of(sentences: Sequence[Sequence[int]]) -> Sentences:
         return Sentences(
             np.fromiter(chain.from_iterable(sentences), np.int64), np.fromiter(map(len, sentences), np.int64)
         )
@@ -50,7 +48,7 @@ class Sentences:
         """How far into its sentence each token is, from 0 to 1."""
         return (np.arange(len(self.ids)) - self.starts[self.rows] + 0.5) / self.lengths[self.rows]
 
-    def take(self, rows: Ints, lengths: Ints | None = None) -> "Sentences":
+    def take(self, rows: Ints, lengths: Ints | None = None) -> Sentences:
         """These sentences, or their first so many tokens."""
         lengths = self.lengths[rows] if lengths is None else lengths
         return Sentences(self.ids[ranges(self.starts[rows], lengths)], lengths)
@@ -71,11 +69,11 @@ class Links:
         ours, theirs = ((DIAGONAL * side.places).astype(np.float32) for side in (first, second))
         self.nearness = np.exp(-np.abs(self.of_first(ours) - self.of_second(theirs)))
 
-    def of_first(self, values: NDArray[T]) -> NDArray[T]:
+    def of_first[T: np.generic](self, values: NDArray[T]) -> NDArray[T]:
         return values.repeat(self.fan)
 
-    def of_second(self, values: NDArray[T]) -> NDArray[T]:
-        return values.take(self.target)
+    def of_second[T: np.generic](self, values: NDArray[T]) -> NDArray[T]:
+        return values.take(self.target)  # type: ignore[no-any-return]
 
     def sum_by_first(self, values: Singles) -> Singles:
         return np.add.reduceat(values, self.starts)

@@ -25,10 +25,10 @@ def suspicion(real: Floats, decoy: Floats, harm: float) -> Floats:
     weights = _regression(sample, decoy)
     # The corpus's own noise blurs the first fit, so the second goes without it.
     weights = _regression(sample[sample @ weights <= max(np.quantile(decoy @ weights, 0.25), 0)], decoy)
-    scores = real @ weights
+    scores: Floats = real @ weights
     # Hardly a good pair scores above the decoys' median, and half of the noise does: that tells how much there is.
     noise = min((2 * np.count_nonzero(scores > np.median(decoy @ weights)) + 1) / len(scores), 0.5)
-    return scores - max(np.log((1 - noise) / (noise * harm)), MIN_ODDS)
+    return scores - max(float(np.log((1 - noise) / (noise * harm))), MIN_ODDS)
 
 
 def _regression(real: Floats, decoy: Floats) -> Floats:

@@ -25,7 +25,7 @@ class Side:
     ending: Ints
     lower_case: Ints  # whether it starts so
 
-    def take(self, rows: Ints) -> "Side":
+    def take(self, rows: Ints) -> Side:
         return Side(self.tokens.take(rows), self.characters[rows], self.ending[rows], self.lower_case[rows])
 
 

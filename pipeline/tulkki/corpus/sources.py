@@ -82,7 +82,7 @@ def _paths(workspace: Workspace, pair: Pair, source: Source) -> list[Path]:
     return remote + [workspace.root / expanded(place) for place in (*places, *references)]
 
 
-def read(paths: list[Path], pair: Pair, source: Source, assume_order: bool = True) -> "pl.DataFrame":
+def read(paths: list[Path], pair: Pair, source: Source, assume_order: bool = True) -> pl.DataFrame:
     """The columns `first`, `second` and `origin`, and `more_first` or `more_second` for further references.
 
     Monolingual text has only `first`, whichever its language, and `origin`.

@@ -65,12 +65,12 @@ class Rules(Settings, frozen=True):
     native: Pattern | None = None
 
 
-def files(workspace: "Workspace", language: str) -> list[Path]:
+def files(workspace: Workspace, language: str) -> list[Path]:
     found = [path for place in (SHIPPED, workspace.root / "spelling") for path in sorted(place.glob("*.y*ml"))]
     return [path for path in found if base_code(path.stem) == language]
 
 
-def rules(workspace: "Workspace", language: str) -> Rules:
+def rules(workspace: Workspace, language: str) -> Rules:
     found = Rules()
     for path in files(workspace, language):
         more = check(Rules, load(path), path)
@@ -109,7 +109,7 @@ def _transliterate(texts: list[str], scheme: Transliteration) -> list[str]:
     present = regex.compile(f"[{regex.escape(initials)}]")
     foreign = regex.compile(scheme.unless or "(?!)", regex.IGNORECASE)
 
-    def write(match: "regex.Match[str]") -> str:
+    def write(match: regex.Match[str]) -> str:
         old = match[0]
         rule = match.lastgroup
         new = scheme.in_context[int(rule[4:])].write if rule else scheme.letters.get(old.lower(), old)

@@ -47,7 +47,7 @@ class Summary(BaseModel, defer_build=True):
     monolingual: list[SourceSummary] = []
 
     @staticmethod
-    def load(folder: Path) -> "Summary":
+    def load(folder: Path) -> Summary:
         return Summary.model_validate_json((folder / FILE).read_bytes())
 
     @property

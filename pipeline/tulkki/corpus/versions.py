@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -21,7 +21,6 @@ VERSION = 1
 HELD_BACK = "held back"  # how `staleness` begins, for a version that waits to be accepted
 CARVED = "carved"  # the name of a carved test set
 TABLES = ("tsv", "csv", "xlsx", "xls", "ods")
-S = TypeVar("S", bound=Source)
 
 
 class TestInfo(BaseModel, frozen=True, defer_build=True):
@@ -121,7 +120,7 @@ def labelled_monolingual(pair: Pair, settings: PairFile) -> dict[str, Monolingua
     )
 
 
-def _apart(named: Iterable[tuple[str, S]]) -> dict[str, S]:
+def _apart[S: Source](named: Iterable[tuple[str, S]]) -> dict[str, S]:
     found: dict[str, S] = {}
     for number, (label, source) in enumerate(named, 1):
         found[f"{label} ({number})" if label in found else label] = source

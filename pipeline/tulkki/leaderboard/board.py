@@ -129,10 +129,10 @@ class Entry:
     def bleu_ci(self) -> tuple[float, float]:
         return bootstrap.interval(self.samples["bleu"], ceiling=100)
 
-    def p_value(self, other: "Entry") -> float:
+    def p_value(self, other: Entry) -> float:
         return bootstrap.p_value(self.mean["bleu"] - other.mean["bleu"], self.samples["bleu"], other.samples["bleu"])
 
-    def gain(self, other: "Entry") -> Gain:
+    def gain(self, other: Entry) -> Gain:
         return Gain(other.name, self.mean["bleu"] - other.mean["bleu"], self.p_value(other))
 
 

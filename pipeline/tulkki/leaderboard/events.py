@@ -1,7 +1,7 @@
 """What the record says of evaluation: outputs that were submitted, scores, and speakers' judgements."""
 
 from pathlib import Path
-from typing import ClassVar, Literal, TypeVar
+from typing import ClassVar, Literal
 
 from pydantic import BaseModel
 
@@ -122,10 +122,7 @@ class Judgement(Event, frozen=True):
     losses: int
 
 
-E = TypeVar("E", Submission, Score)
-
-
-def not_withdrawn(record: Record, kind: type[E]) -> list[E]:
+def not_withdrawn[E: (Submission, Score)](record: Record, kind: type[E]) -> list[E]:
     ends = {(each.direction, each.test, each.system): each.time for each in record.read(Withdrawal)}
     return [
         each for each in record.read(kind) if each.time >= ends.get((each.direction, each.test, each.system), each.time)

@@ -111,7 +111,7 @@ class _Test:
         return read_test(self.workspace, self.corpus, self.direction, self.name)
 
     @cached_property
-    def scorer(self) -> "Scorer":
+    def scorer(self) -> Scorer:
         from tulkki.leaderboard.metrics import Scorer
 
         return Scorer(self.texts.references, self.direction.target, self.rules[self.direction.target])

@@ -49,7 +49,7 @@ def _install(job: Job) -> None:
 
 
 @contextmanager
-def running(program: str, *arguments: Path, job: Job | None = None) -> Iterator["subprocess.Popen[str]"]:
+def running(program: str, *arguments: Path, job: Job | None = None) -> Iterator[subprocess.Popen[str]]:
     """One of the plug-in's programs, with pipes for stdin and stdout. It shares the job's lock, and ends with us."""
     opener = (job.scratch / "fairseq.log").open if job else TemporaryFile
     with (

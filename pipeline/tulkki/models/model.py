@@ -49,7 +49,7 @@ class Model(BaseModel, frozen=True, defer_build=True):
             draft.write_bytes(self.model_dump_json(indent=2).encode())
 
     @staticmethod
-    def open(folder: Path) -> "Model":
+    def open(folder: Path) -> Model:
         missing = [name for name in (MANIFEST, *PARENT_FILES) if not (folder / name).is_file()]
         if missing:
             raise UserError(f"{folder} is not a whole Tulkki model: it has no {missing[0]}.")

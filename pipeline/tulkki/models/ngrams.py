@@ -40,7 +40,7 @@ def train(sentences: list[list[int]], pieces: int) -> dict[str, Any]:
 def log_probabilities(tables: Mapping[str, Any], sentences: list[list[int]]) -> NDArray[np.float64]:
     def look_up(keys: str, values: str, wanted: Keys, otherwise: float) -> NDArray[np.float64]:
         at = np.searchsorted(tables[keys], wanted).clip(max=len(tables[keys]) - 1)
-        return np.where(tables[keys][at] == wanted, tables[values][at], otherwise)
+        return np.asarray(np.where(tables[keys][at] == wanted, tables[values][at], otherwise))
 
     p = 1 / tables["pieces"]
     for order, (contexts, grams) in enumerate(_grams(sentences), 1):

@@ -30,12 +30,12 @@ class Reranker:
     beam: int = 12
 
     @staticmethod
-    def learn(vocabulary: Vocabulary, texts: list[str]) -> "Reranker":
+    def learn(vocabulary: Vocabulary, texts: list[str]) -> Reranker:
         sentences = numbers(vocabulary.target, texts[:: len(texts) // MOST_SENTENCES + 1])
         return Reranker(vocabulary, ngrams.train(sentences, len(vocabulary.target)))
 
     @staticmethod
-    def load(folder: Path, vocabulary: Vocabulary) -> "Reranker":
+    def load(folder: Path, vocabulary: Vocabulary) -> Reranker:
         with np.load(folder / "ngrams.npz") as file:
             return Reranker(vocabulary, dict(file), tuple(json.loads((folder / "weights.json").read_bytes()).values()))
 
@@ -57,7 +57,7 @@ class Reranker:
         (own, fluency, length, coverage), (alpha, beta, gamma) = np.moveaxis(features, -1, 0), self.weights
         return np.asarray((own + gamma * fluency) / ((5 + length) / 6) ** alpha + beta * coverage)
 
-    def tuned(self, lists: list[list[Found]], references: list[str]) -> "Reranker":
+    def tuned(self, lists: list[list[Found]], references: list[str]) -> Reranker:
         """With the weights that give these lists the best BLEU."""
         from sacrebleu import BLEU
 

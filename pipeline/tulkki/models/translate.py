@@ -87,7 +87,7 @@ class Translator:
             ]
         return dict(zip(ordered, found, strict=True))
 
-    def __call__(self, lines: Iterable[str], reranker: "Reranker | None" = None) -> Iterator[list[Translation]]:
+    def __call__(self, lines: Iterable[str], reranker: Reranker | None = None) -> Iterator[list[Translation]]:
         """Each line's best translations, best first."""
         lines, best = iter(lines), self.request.best
         with self.searching(max(best, reranker.beam) if reranker else best, attention=bool(reranker)) as search:
@@ -97,12 +97,12 @@ class Translator:
                 ranked = {part: self._ranked(candidates, reranker)[:best] for part, candidates in found.items()}
                 yield from (_combined([ranked[part] for part in line], best) for line in parts)
 
-    def _ranked(self, candidates: list[Found], reranker: "Reranker | None") -> list[Translation]:
+    def _ranked(self, candidates: list[Found], reranker: Reranker | None) -> list[Translation]:
         scores = [each.log_probability / (len(each.pieces) + 1) for each in candidates]
         if reranker:
             scores = reranker.scores(reranker.features(candidates)).tolist()
         texts = (self.vocabulary.join(each.pieces) for each in candidates)
-        return sorted(map(Translation, scores, texts), key=lambda each: -each.score)
+        return sorted(map(Translation, scores, texts, strict=True), key=lambda each: -each.score)
 
 
 def _combined(parts: list[list[Translation]], best: int) -> list[Translation]:

@@ -128,7 +128,7 @@ class Vocabulary:
     tags: tuple[str, ...] = ()  # pieces that stand before a source sentence, and that no text can spell
 
     @staticmethod
-    def load(folder: Path) -> "Vocabulary":
+    def load(folder: Path) -> Vocabulary:
         sides = [SentencePieceProcessor(str(folder / f"{side}.spm")) for side in ("source", "target")]
         pieces = json.loads((folder / "pieces.json").read_bytes())
         tags = (piece for piece in pieces if piece.startswith(("<to:", "<tag:", SYNTHETIC)))

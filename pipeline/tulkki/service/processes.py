@@ -18,7 +18,7 @@ def python(*arguments: str) -> list[str]:
     return [sys.executable, "-P", "-m", *arguments]
 
 
-def start(command: Sequence[str], variables: dict[str, str], log: Path) -> "subprocess.Popen[bytes]":
+def start(command: Sequence[str], variables: dict[str, str], log: Path) -> subprocess.Popen[bytes]:
     """In a session of its own, so that Ctrl-C reaches only us, and `stop` still finds its children under it."""
     log.unlink(missing_ok=True)
     with log.open("ab") as file:

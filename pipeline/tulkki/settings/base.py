@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import webencodings
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError, model_validator
@@ -32,9 +32,6 @@ class _UnknownKey(ValueError):
     def __init__(self, key: str, message: str) -> None:
         super().__init__(message)
         self.key = key
-
-
-S = TypeVar("S", bound=Settings)
 
 
 def suggestion(given: str, known: list[str]) -> str:
@@ -101,7 +98,7 @@ def load(path: Path) -> Any:
     return CommentedMap() if document is None else document
 
 
-def check(kind: type[S], document: Any, place: object = "") -> S:
+def check[S: Settings](kind: type[S], document: Any, place: object = "") -> S:
     """Settings from a YAML document or a plain dict. `place` is the file that a message names."""
     try:
         return kind.model_validate(document)

@@ -2,11 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 from fairseq.dataclass import FairseqDataclass
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -28,7 +25,7 @@ class RnnConfig(FairseqDataclass):
     readout: str = "maxout"  # for the bahdanau decoder; or state, which reads the top layer alone
 
 
-def chosen(cfg: RnnConfig, setting: str, known: Mapping[str, T]) -> T:
+def chosen[T](cfg: RnnConfig, setting: str, known: Mapping[str, T]) -> T:
     if (name := getattr(cfg, setting)) not in known:
         raise ValueError(f"{setting} is {name!r}, and must be one of {', '.join(known)}.")
     return known[name]

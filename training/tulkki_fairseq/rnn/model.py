@@ -16,7 +16,7 @@ class Rnn(PaddedModel):
     replayable = True
 
     @classmethod
-    def build_model(cls, cfg: RnnConfig, task: Any) -> "Rnn":
+    def build_model(cls, cfg: RnnConfig, task: Any) -> Rnn:
         if min(cfg.encoder_layers, cfg.decoder_layers) < 1 or cfg.bidirectional_layers < 0:
             raise ValueError("encoder_layers and decoder_layers must be 1 or more, and bidirectional_layers 0 or more.")
         if cfg.input_feeding and cfg.decoder != "luong":

@@ -77,7 +77,7 @@ def _plural_rule(header: str) -> Callable[[int], int]:
     try:
         rule = gettext.c2py(header.partition("plural=")[2].partition(";")[0])
         return {count: rule(count) for count in (1, 5)}.__getitem__
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         # A template's header is left unfilled, and gettext then uses the English rule.
         return lambda count: int(count != 1)
 

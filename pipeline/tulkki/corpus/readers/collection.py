@@ -15,7 +15,7 @@ from tulkki.errors import UserError
 from tulkki.languages import Pair, base_code
 from tulkki.progress import say
 
-_ARCHIVE = re.compile(r"(?i)\.(zip|whl|tar|tgz|tbz2|txz)$")
+_ARCHIVE = re.compile(r"(?i)\.(zip|whl|tar|tgz|tbz2|txz|tzst)$")
 _PAPERWORK = re.compile(
     r"(?i)(^|/)(readme|licen[cs]e|copying|changelog|citation(?!s)|authors)[^/]*$|\.(ids|scores|md|pdf|html|py)$"
 )

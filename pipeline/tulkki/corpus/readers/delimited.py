@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched, islice
 
 import polars as pl
 
@@ -29,9 +29,9 @@ class Table:
     separator: str = JOINT
 
     @staticmethod
-    def of(name: str, rows: Iterable[Iterable[str]]) -> "Table":
+    def of(name: str, rows: Iterable[Iterable[str]]) -> Table:
         joined = (JOINT.join([cell.replace(JOINT, " ") for cell in row]) for row in rows)
-        return Table(name, [pl.Series(batch) for batch in iter(lambda: list(islice(joined, 20_000)), [])])
+        return Table(name, [pl.Series(batch) for batch in batched(joined, 20_000, strict=False)])
 
     def rows(self) -> Iterator[list[str]]:
         return (line.split(self.separator) if line else [] for line in _lines(self.blocks))

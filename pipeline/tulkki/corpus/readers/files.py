@@ -11,6 +11,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -25,8 +26,9 @@ _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d(1AY|\x17rE)": bz2.open,
     rb"\xfd7zXZ": lzma.open,
+    rb"\x28\xb5\x2f\xfd": zstd.open,
 }
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile, tarfile.TarError)
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, gzip.BadGzipFile, zipfile.BadZipFile, tarfile.TarError)
 # What macOS, Windows, office programs and version control leave beside a user's files.
 LITTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$|Thumbs\.db$|desktop\.ini$)")
 
@@ -37,13 +39,13 @@ class File:
     open_raw: Callable[[], IO[bytes]]
 
     @staticmethod
-    def at(path: Path, name: str | None = None) -> "File":
+    def at(path: Path, name: str | None = None) -> File:
         return File(name or path.name, lambda: path.open("rb"))
 
     @property
     def plain_name(self) -> str:
         """The name as it was before compression."""
-        return re.sub(r"(?i)\.(gz|bz2|xz)$", "", self.name)
+        return re.sub(r"(?i)\.(gz|bz2|xz|zst)$", "", self.name)
 
     @property
     def suffix(self) -> str:
