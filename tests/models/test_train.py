@@ -30,9 +30,10 @@ def test_killed_training_leaves_no_trainer_and_resumes_from_its_last_checkpoint(
         while not list(workspace.kept.root.glob(".work/*/scratch/checkpoint.pt")):
             assert command.poll() is None
             time.sleep(0.02)
-        (trainer,) = psutil.Process(command.pid).children(recursive=True)
+        children = psutil.Process(command.pid).children(recursive=True)
         command.kill()
-    assert not psutil.wait_procs([trainer], timeout=10)[1] or trainer.status() == psutil.STATUS_ZOMBIE
+    assert children
+    assert all(left.status() == psutil.STATUS_ZOMBIE for left in psutil.wait_procs(children, timeout=10)[1])
     assert not list(workspace.kept.root.glob("model-*"))
     assert "Resuming en-qaa/transformer from update" in tulkki(*arguments).stderr
     (run,) = workspace.record(Pair("en", "qaa")).read(Run)

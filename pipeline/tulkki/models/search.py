@@ -39,16 +39,23 @@ def searching(folders: Sequence[Path], settings: Settings) -> AbstractContextMan
     return _fairseq(folders, settings)
 
 
+def _compute_type() -> str:
+    """Without VNNI, an x86 processor sums int8 products in 16 bits, and the overflow changes translations."""
+    features = cpu.read_text() if (cpu := Path("/proc/cpuinfo")).exists() else ""
+    return "float32" if "sse" in features.split() and not re.search(r"avx(512)?_vnni\b", features) else "default"
+
+
 @contextmanager
 def _ctranslate2(folder: Path, settings: Settings) -> Iterator[Search]:
     import ctranslate2
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     if re.fullmatch("[1-9][0-9]*", limit := os.environ.get("OMP_NUM_THREADS", "")):
         cores = int(limit)
     # A batch on each core, rather than all cores on each batch: no thread waits for another, even on a busy machine.
     translator = ctranslate2.Translator(
         str(folder / CTRANSLATE2),
+        compute_type=_compute_type(),
         inter_threads=cores,
         intra_threads=1,
         max_queued_batches=-1,
