@@ -14,10 +14,11 @@ from tulkki.languages import Direction
 from tulkki.leaderboard.events import read_output
 from tulkki.models.text import Text, training_text
 from tulkki.models.vocabulary import Vocabulary
-from tulkki.plan.selection import dev_scores, ranking
+from tulkki.plan.selection import ranking
 
 PAIRS = 3000
-LONGER = {"longer": 1.5, "longest": 3}  # times the default's updates; the baseline is whichever is best on dev
+# Updates, which are under the defaults to save hours on a CPU.
+PARENTS = {"es-en": 4000, "en-bn": 6000, "bn-en": 6000}
 CHILDREN = [("fi-en", "es-en"), ("en-as", "en-bn"), ("as-en", "bn-en"), ("fi-en", "bn-en")]  # the last, across fields
 
 
@@ -39,12 +40,10 @@ def transfer(given: argparse.Namespace) -> None:
     study = small(given)
     # Unlike a system's own `updates`, a recipe's still end when dev stops improving.
     (study.workspace.root / "recipes").mkdir(exist_ok=True)
-    for name, times in LONGER.items():
-        recipe = f"extends: transformer\nscale: {{updates: {times}}}\n"
-        (study.workspace.root / "recipes" / f"{name}.yaml").write_text(recipe)
-    systems = {f"{parent}/parent": study.large for _, parent in CHILDREN}
-    systems |= {f"{child}/alone": {} for child, _ in CHILDREN}
-    systems |= {f"{child}/alone-{name}": {"recipe": name} for child, _ in CHILDREN for name in LONGER}
+    (study.workspace.root / "recipes" / "longer.yaml").write_text("extends: transformer\nscale: {updates: 1.5}\n")
+    systems = {f"{parent}/parent": {"updates": updates} | study.large for parent, updates in PARENTS.items()}
+    systems |= {"fi-en/alone": {}}
+    systems |= {f"{child}/alone-longer": {"recipe": "longer"} for child, _ in CHILDREN}
     systems |= {f"{child}/from-{parent}": {"parent": f"{parent}/parent"} for child, parent in CHILDREN}
     study.train(systems)
 
@@ -61,11 +60,10 @@ def transfer(given: argparse.Namespace) -> None:
         outside = " → ".join(f"{each['bleu']:.1f}, {each['chrf']:.1f}" for each in flores)
         line(child, parent, shared, bleu(alone), bleu(helped), gain(pairs[-1]), outside)
     line("Mean of the first three", "", "", "", "", gain(*pairs[:3]), "")
-    heading("System", "Pairs", "Updates", "Minutes", "chrF++ on dev", "BLEU")
+    heading("System", "Pairs", "Updates", "Minutes", "BLEU")
     for name in systems:
         run = (entry := study.entry(name)).run
-        dev = dev_scores(study.workspace, run.direction)[run.model].chrf
-        line(name, f"{run.train_pairs:,}", f"{run.updates:,}", run.train_seconds / 60, dev, bleu(entry))
+        line(name, f"{run.train_pairs:,}", f"{run.updates:,}", run.train_seconds / 60, bleu(entry))
 
 
 def stock(given: argparse.Namespace) -> None:
