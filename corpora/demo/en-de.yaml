@@ -22,4 +22,4 @@ sources:
     sha256: 8a981dae4fb6626e71553aa185f6e429b0b1efb86b04b0a72c3b18ee04f1f990
     licence: Apache-2.0
 systems:
-  - {name: transformer, direction: en-de, minutes: 2}
+  - {name: transformer, direction: en-de, recipe: transformer-quick, minutes: 2}

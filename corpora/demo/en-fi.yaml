@@ -19,6 +19,6 @@ sources:
     sha256: 0bc2c5a49ebc496758e89f08d5ec9d1b226e8aba2cff7744a18ab9f235dca816
     licence: GPL-3.0-or-later
 systems:
-  - {name: transformer, direction: en-fi, minutes: 1}
-  - {name: transfer, direction: en-fi, parent: en-de/transformer, minutes: 1}
+  - {name: transformer, direction: en-fi, recipe: transformer-quick, minutes: 1}
+  - {name: transfer, direction: en-fi, recipe: transformer-quick, parent: en-de/transformer, minutes: 1}
   - {name: gru, direction: en-fi, recipe: bahdanau-gru, minutes: 1}
