@@ -16,6 +16,7 @@ from tulkki.corpus.build import build
 from tulkki.corpus.fetch import RefreshFailed
 from tulkki.errors import UserError
 from tulkki.languages import Pair
+from tulkki.plan import jobs
 from tulkki.settings.sources import Source
 
 PAIR = Pair("en", "fi")
@@ -93,6 +94,16 @@ def test_a_download_is_made_once_and_revalidated_on_refresh(workspace, server):
     assert [status for _, status in server.log] == [200, 304]
     server.files["/a.tsv"] = b"The door\tOvi\n"
     assert finnish(workspace, source, refresh=True) == ["Ovi"]
+
+
+def test_a_night_first_fetches_what_any_pair_lacks_and_a_broken_one_stops_no_other(workspace, server):
+    server.files["/fi.tsv"] = b"The boat\tVene\n"
+    for code in ("et", "fi"):
+        (workspace.corpora / f"en-{code}.yaml").write_text(f"sources: [{{url: '{server.url}/{code}.tsv'}}]")
+    jobs.fetch_missing(workspace)
+    assert sources.local(workspace, PAIR, Source(url=f"{server.url}/fi.tsv"))
+    jobs.fetch_missing(workspace)
+    assert server.log == [("/et.tsv", 404), ("/fi.tsv", 200), ("/et.tsv", 404)]
 
 
 def test_monolingual_text_is_downloaded_and_refreshed(workspace, server):

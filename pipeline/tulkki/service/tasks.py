@@ -56,6 +56,7 @@ def _job(retry: bool = False) -> Iterator[Workspace]:
 def pairs(params: dict[str, object]) -> list[dict[str, Any]]:
     with _job() as here:
         accepted = form.accepted(here, params)
+        jobs.fetch_missing(here)
         return [{"pair": str(pair), "accept": pair in accepted} for pair in here.pairs()]
 
 
