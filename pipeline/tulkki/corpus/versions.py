@@ -145,7 +145,9 @@ def corrections_files(workspace: Workspace, pair: Pair) -> list[Path]:
 def source_fingerprints(workspace: Workspace, pair: Pair, source: Source, licences: list[str | None]) -> list[str]:
     """A source's fingerprint as it would be under each licence. Its tags are no part of a corpus."""
     paths = sources.local(workspace, pair, source)
-    digests = None if paths is None else [_digest(path) for path in paths]
+    # A pinned download comes first, and was checked against its hash when it arrived.
+    pinned = [source.sha256] if source.sha256 else []
+    digests = None if paths is None else [*pinned, *map(_digest, paths[len(pinned) :])]
     copies = (source.model_copy(update={"licence": licence, "tags": ()}) for licence in licences)
     return [
         fingerprint([sources.VERSION, each.model_dump(mode="json", exclude_defaults=True), digests]) for each in copies
