@@ -12,11 +12,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tulkki.corpus import adding, opus, sources, versions, web
-from tulkki.corpus.build import build
+from tulkki.corpus.build import build, fetch_all
 from tulkki.corpus.fetch import RefreshFailed
 from tulkki.errors import UserError
 from tulkki.languages import Pair
-from tulkki.plan import jobs
 from tulkki.settings.sources import Source
 
 PAIR = Pair("en", "fi")
@@ -100,9 +99,9 @@ def test_a_night_first_fetches_what_any_pair_lacks_and_a_broken_one_stops_no_oth
     server.files["/fi.tsv"] = b"The boat\tVene\n"
     for code in ("et", "fi"):
         (workspace.corpora / f"en-{code}.yaml").write_text(f"sources: [{{url: '{server.url}/{code}.tsv'}}]")
-    jobs.fetch_missing(workspace)
+    fetch_all(workspace, workspace.pairs())
     assert sources.local(workspace, PAIR, Source(url=f"{server.url}/fi.tsv"))
-    jobs.fetch_missing(workspace)
+    fetch_all(workspace, workspace.pairs())
     assert server.log == [("/et.tsv", 404), ("/fi.tsv", 200), ("/et.tsv", 404)]
 
 

@@ -44,17 +44,7 @@ def build(
     chosen = [pair for pair in chosen if pairs or not building.textless(workspace, pair)]
     if not chosen:
         print("There is nothing to build yet. Add text with `tulkki add en-fi FILE`.")
-    failed = False
-    # All are fetched first, so that the first pair's language model knows the last pair's languages.
-    for pair in chosen.copy():
-        try:
-            failures = building.fetch(workspace, pair, workspace.pair_file(pair), refresh)
-        except (UserError, OSError) as error:
-            failures = [str(error)]
-            chosen.remove(pair)
-        for failure in failures:
-            say(f"{pair}: {failure}")
-            failed = True
+    chosen, failed = building.fetch_all(workspace, chosen, refresh)
     for pair in chosen:
         try:
             last = current(workspace, pair)

@@ -1,5 +1,6 @@
 """Building a pair's corpus: fetch, see whether anything is new, and only then load the heavy machinery."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from tulkki.corpus import copies, sources, versions
@@ -88,6 +89,27 @@ def fetch(workspace: Workspace, pair: Pair, settings: PairFile, refresh: bool = 
     if not given:
         raise UserError(f"{workspace.pairs()[pair]} lists no text. Add some with `tulkki add {pair} FILE`.")
     return [failure for source in given if (failure := sources.fetch_or_last(workspace, pair, source, refresh)[1])]
+
+
+def fetch_all(
+    workspace: Workspace, pairs: Iterable[Pair], refresh: bool = False, tell: bool = True
+) -> tuple[list[Pair], bool]:
+    """Comes before several builds, so that the first pair's language model knows the last pair's languages.
+
+    Returns the pairs whose text is at hand, and whether anything failed.
+    """
+    fetched, failed = [], False
+    for pair in pairs:
+        try:
+            failures = fetch(workspace, pair, workspace.pair_file(pair), refresh)
+            fetched.append(pair)
+        except (UserError, OSError) as error:
+            failures = [str(error)]
+        for failure in failures:
+            failed = True
+            if tell:
+                say(f"{pair}: {failure}")
+    return fetched, failed
 
 
 def latest(workspace: Workspace, pair: Pair) -> Corpus:

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from tulkki.corpus import versions
-from tulkki.corpus.build import build, fetch, textless
+from tulkki.corpus.build import build, textless
 from tulkki.errors import UserError
 from tulkki.languages import Pair
 from tulkki.plan import retraining
@@ -14,14 +14,6 @@ from tulkki.plan.steps import Score, Systems, Train, When, plan
 from tulkki.progress import say
 from tulkki.settings.systems import System
 from tulkki.workspace import Workspace
-
-
-def fetch_missing(workspace: Workspace) -> None:
-    """Comes before the builds, so that what a language model knows does not depend on which download ends first."""
-    for pair in workspace.pairs():
-        # The pair's own build says what is wrong.
-        with suppress(UserError, OSError):
-            fetch(workspace, pair, workspace.pair_file(pair))
 
 
 def rebuild(workspace: Workspace, pair: Pair, accept: bool = False) -> None:

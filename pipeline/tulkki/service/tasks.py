@@ -11,6 +11,7 @@ from typing import Any
 from airflow.sdk import CronTriggerTimetable
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
+from tulkki.corpus.build import fetch_all
 from tulkki.errors import UserError
 from tulkki.languages import Pair
 from tulkki.models.recipes import files
@@ -56,7 +57,8 @@ def _job(retry: bool = False) -> Iterator[Workspace]:
 def pairs(params: dict[str, object]) -> list[dict[str, Any]]:
     with _job() as here:
         accepted = form.accepted(here, params)
-        jobs.fetch_missing(here)
+        # A pair's own task says what is wrong with it.
+        fetch_all(here, here.pairs(), tell=False)
         return [{"pair": str(pair), "accept": pair in accepted} for pair in here.pairs()]
 
 
